@@ -1,0 +1,1 @@
+"""Hadoop and Spark clusters over SSH, and the jobs that run on them."""

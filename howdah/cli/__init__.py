@@ -1,0 +1,1 @@
+"""Tasks and display: the only code that prints."""

@@ -1,0 +1,1 @@
+"""Hadoop, Spark and Java: lock, download, assemble, cache."""

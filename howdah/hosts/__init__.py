@@ -1,0 +1,1 @@
+"""Reaching hosts: the SSH and local transports, sessions and fan-out."""

@@ -1,0 +1,1 @@
+"""Plan, apply, start, stop, resize and health."""

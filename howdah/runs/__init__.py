@@ -1,0 +1,1 @@
+"""Jobs as the controlling machine sees them: spec, input, staging and watching."""
