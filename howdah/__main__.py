@@ -1,0 +1,5 @@
+"""`python -m howdah`."""
+
+from howdah.cli.program import main
+
+main()
