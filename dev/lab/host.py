@@ -21,15 +21,13 @@ cat > ~{image.USER}/.ssh/authorized_keys
 chown {image.USER}: ~{image.USER}/.ssh/authorized_keys
 """
 
-# Not /etc/ld.so.preload: the library does not survive inside sshd's sandbox.
-_PRELOAD_FAKETIME = """
-ls /usr/lib/*/faketime || { apt-get update && apt-get install --yes libfaketime; }
-library=$(ls /usr/lib/*/faketime/libfaketimeMT.so.1)
-printf '%s\\n' "LD_PRELOAD=$library" "FAKETIME=$(cat)" FAKETIME_DISABLE_SHM=1 > /etc/faketime.env
-echo 'Defaults env_file=/etc/faketime.env' > /etc/sudoers.d/faketime
-echo SetEnv $(cat /etc/faketime.env) > /etc/ssh/sshd_config.d/faketime.conf
+# No namespace has a wall clock of its own, and libfaketime hangs Python's timed waits.
+_SKEWED_CLOCK = """
+import time
+_true_ns = time.time_ns
+time.time_ns = lambda: _true_ns() + {seconds} * 10**9
+time.time = lambda: time.time_ns() / 1e9
 """
-_FORGET_FAKETIME = "rm -f /etc/sudoers.d/faketime /etc/ssh/sshd_config.d/faketime.conf"
 
 
 @dataclass(frozen=True)
@@ -149,9 +147,9 @@ class LabHost:
         run("mount", "-o", "loop", disk, point)
 
     def skew_clock(self, seconds: int) -> None:
-        """Shift the time that new SSH logins and sudo see, but not daemons. Zero puts it right."""
-        self.run(_PRELOAD_FAKETIME if seconds else _FORGET_FAKETIME, input=f"{seconds:+d}")
-        self.run("systemctl restart ssh")
+        """Shift `time.time` in each Python started from now on. Other programs keep true time."""
+        (hook,) = self.root.glob("etc/python3.*/sitecustomize.py")
+        hook.write_text(_SKEWED_CLOCK.format(seconds=seconds))
 
     @property
     def _cgroup(self) -> Cgroup:

@@ -62,7 +62,7 @@ class Lab:
     def attach(cls, name: str) -> "Lab":
         """The running lab of that name, whichever process started it."""
         lab = cls(name)
-        if not lab._record.exists() or not Cgroup(name).pids():
+        if not lab.is_running:
             raise RequestError(f"No lab named {name} is running.", "Start one: ./inv lab-up")
         return lab
 
@@ -74,6 +74,10 @@ class Lab:
 
     def __getitem__(self, name: str) -> LabHost:
         return {host.name: host for host in self.hosts}[name]
+
+    @property
+    def is_running(self) -> bool:
+        return self._record.exists() and bool(Cgroup(self.name).pids())
 
     @property
     def network(self) -> Network:

@@ -1,0 +1,101 @@
+"""Tasks that exist only in a checkout."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from howdah.cli.command import command
+from howdah.cli.display import Console
+from howdah.errors import HowdahError, RequestError
+
+_LAB_NAME = "Labs with different names run side by side."
+
+
+@command(
+    help={
+        "paths": "Run only these tests, and no lint or type check.",
+        "match": "Run only tests whose names match, as with pytest's -k.",
+        "quick": "Leave out tests that need a cluster, a download or root.",
+        "faults": "Run the fault-injection suite, which is otherwise left out.",
+        "pytest": "More arguments for pytest.",
+    },
+    rest="pytest",
+)
+def test(
+    console: Console,
+    paths: Sequence[str] = (),
+    *,
+    match: str = "",
+    quick: bool = False,
+    faults: bool = False,
+    pytest: list[str],
+) -> int:
+    """Run ruff, mypy, shellcheck and the tests."""
+    from dev import checks, environment
+
+    if quick and faults:
+        raise RequestError("No fault-injection test is quick.", "Give --quick or --faults.")
+    environment.prepare("dev")
+    selection = [*map(os.path.abspath, paths), *(["-k", match] if match else [])]
+    failed = [] if selection or faults else checks.lint(console)
+    markers = checks.QUICK if quick else "faults" if faults else "not faults"
+    status = checks.tool("pytest", "-m", markers, *selection, *pytest)
+    if failed:
+        raise HowdahError(f"Failed before the tests: {', '.join(failed)}.", "See the top.")
+    return 1 if status else 0
+
+
+@command(help={"upgrade": "Move the Python packages to their newest versions."})
+def lock(console: Console, *, upgrade: bool = False) -> None:
+    """Pin the Python packages, Hadoop's jars and Spark by hash."""
+    from dev import pins
+    from howdah.dist import locking
+
+    pins.refresh(upgrade=upgrade)
+    locking.refresh(console)
+
+
+@command(
+    help={
+        "name": _LAB_NAME,
+        "count": "How many hosts.",
+        "suite": "A Debian or Ubuntu release, such as noble. Default: this machine's.",
+        "install": "A package that the hosts have from the start.",
+    }
+)
+def lab_up(
+    console: Console, *, name: str = "dev", count: int = 3, suite: str = "", install: list[str]
+) -> None:
+    """Boot bare test hosts on this machine, and print the path of their inventory."""
+    from dev.lab import Lab
+
+    _require_root()
+    lab = Lab(name, count, suite or None, install)
+    inventory = lab.folder / "inventory.yml"
+    if lab.is_running and inventory.exists():
+        console.note(f"The lab {name} is up already. `./inv lab-down --name={name}` removes it.")
+    else:
+        console.update(name, "booting; the first time also builds an image")
+        lab.up().inventory(inventory)
+        console.finish(name, ", ".join(f"{host.name} {host.address}" for host in lab.hosts))
+    console.out(f"{inventory}\n")
+
+
+@command(help={"name": _LAB_NAME})
+def lab_down(console: Console, *, name: str = "dev") -> None:
+    """Remove the test hosts, with all that is on them."""
+    from dev.lab import Lab
+
+    _require_root()
+    Lab(name).down()
+    console.note(f"The lab {name} is gone.")
+
+
+def _require_root() -> None:
+    if sys.platform != "linux" or os.geteuid() != 0:
+        raise RequestError(
+            "Test hosts need root on Linux.", "Use sudo, or make machines with `vagrant up`."
+        )
+
+
+TASKS = (test, lock, lab_up, lab_down)
