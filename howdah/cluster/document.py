@@ -4,7 +4,7 @@ Scalars reach the model as the text that was typed, or None when empty; pydantic
 int and bool fields. A validator's ValueError is shown as it is, so write it as a sentence.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args, get_origin
 
@@ -17,10 +17,12 @@ from howdah.spelling import suggest
 
 MAX_BYTES = 2 * 1024 * 1024
 MOST_SHOWN = 50
+MOST_MISTAKES = 1000  # Past this it is the wrong file, and reading on would only be slow.
 
 Place = tuple[str | int, ...]
 """The keys and list positions that lead to a value."""
 M = TypeVar("M", bound=BaseModel)
+T = TypeVar("T")
 
 _PAIRS = "`key: value` pairs"
 _LIST = "a list, such as [a, b]"
@@ -55,9 +57,11 @@ def read(path: Path, model: type[M]) -> M:
 class Document:
     """A file and the mistakes found in it so far, for readers that make checks of their own."""
 
-    def __init__(self, path: Path, cure: str = "") -> None:
+    def __init__(self, path: Path, advice: Callable[[str], str | None] = lambda key: None) -> None:
+        """`advice` may give a better sentence for an unknown key than its nearest spelling."""
         self.path = path
-        self._cure = cure
+        self.folder = path.parent.resolve()
+        self._advice = advice
         self._faulty: set[Place] = set()
         self.mistakes: list[Mistake] = []
         try:
@@ -82,15 +86,26 @@ class Document:
         self._faulty.update(place[: end + 1] for end in range(len(place)))
         label = ".".join(_short(part) for part in found if isinstance(part, str))
         self.mistakes.append(Mistake(line, f"{label}: {text}" if label else text))
+        if len(self.mistakes) >= MOST_MISTAKES:
+            raise self.error()
+
+    def check(self, place: Place, clean: Callable[[Any], T], value: object) -> T | None:
+        """The cleaned value, or None and a complaint if `clean` raises ValueError."""
+        try:
+            return clean(value)
+        except ValueError as error:
+            self.complain(place, str(error))
+            return None
 
     def validate(self, model: type[M], value: object, at: Place = ()) -> M | None:
         try:
             return model.model_validate(value)
         except ValidationError as error:
             details = error.errors(include_url=False)
-        for index, each in enumerate(details):
-            shown = len(self.mistakes) < 4 * MOST_SHOWN or index == 0  # Suggestions are slow.
-            self.complain((*at, *each["loc"]), _sentence(each, model) if shown else each["msg"])
+        for each in details:
+            place = (*at, *each["loc"])
+            advice = self._advice(str(place[-1])) if each["type"] == "extra_forbidden" else None
+            self.complain(place, advice or _sentence(each, model))
         return None
 
     def salvage(self, model: type[M], value: object, at: Place = ()) -> M:
@@ -109,8 +124,9 @@ class Document:
         if len(mistakes) > MOST_SHOWN:
             lines.append(f"... and {len(mistakes) - MOST_SHOWN} more.")
         if len(mistakes) > 1:
-            lines.insert(0, f"{self.path} has {len(mistakes)} mistakes.")
-        return RequestError("\n".join(lines), self._cure)
+            at_least = "at least " * (len(self.mistakes) >= MOST_MISTAKES)
+            lines.insert(0, f"{self.path} has {at_least}{len(mistakes)} mistakes.")
+        return RequestError("\n".join(lines))
 
     def _find(self, place: Place) -> tuple[int, Node, Place]:
         """Parts that are not in the file, such as pydantic's names for union members, are skipped."""
