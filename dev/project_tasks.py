@@ -19,9 +19,10 @@ _LAB_NAME = "Labs with different names run side by side."
         "faults": "Run the fault-injection suite, which is otherwise left out.",
         "pytest": "More arguments for pytest.",
     },
+    name="test",
     rest="pytest",
 )
-def test(
+def run_tests(
     console: Console,
     paths: Sequence[str] = (),
     *,
@@ -98,4 +99,4 @@ def _require_root() -> None:
         )
 
 
-TASKS = (test, lock, lab_up, lab_down)
+TASKS = (run_tests, lock, lab_up, lab_down)

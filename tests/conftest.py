@@ -20,6 +20,15 @@ settings.register_profile(
 )
 settings.load_profile("howdah")
 
+_DEVELOPERS_SETTINGS = (
+    "HOWDAH_HOSTS",
+    "HOWDAH_PROGRAM",
+    "HOWDAH_SSH_PASSPHRASE",
+    "HOWDAH_SSH_PASSWORD",
+    "HOWDAH_SUDO_PASSWORD",
+    "SSH_AUTH_SOCK",
+)
+
 
 def pytest_configure(config):
     """Runs before any fixture or import of a test, so that none can reach a real cluster."""
@@ -28,7 +37,9 @@ def pytest_configure(config):
     environment.setenv("HOWDAH_HOME", folder.name)
     # Pinned, so that a test that moves HOME still shares the downloads.
     environment.setenv("HOWDAH_CACHE", str(places.cache()))
-    environment.delenv("HOWDAH_HOSTS", raising=False)
+    environment.setenv("HOWDAH_SSH_CONFIG", "none")
+    for name in _DEVELOPERS_SETTINGS:
+        environment.delenv(name, raising=False)
     config.add_cleanup(folder.cleanup)
     config.add_cleanup(environment.undo)
 

@@ -60,5 +60,7 @@ class Cgroup:
         return not self._groups()
 
     def _groups(self) -> list[Path]:
-        walks = (os.walk(folder, topdown=False) for folder in self.folders)
+        # Docker joins the controllers' hierarchies too.
+        folders = {*self.folders, *_TOP.glob(f"*/howdah-lab/{self.name}")}
+        walks = (os.walk(folder, topdown=False) for folder in folders)
         return [Path(group) for walk in walks for group, _, _ in walk]
