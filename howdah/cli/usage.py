@@ -1,6 +1,7 @@
 """The text of `--help`."""
 
 import inspect
+import os
 import shutil
 import sys
 import textwrap
@@ -17,7 +18,10 @@ _GROUPS = {
 
 
 def program_name() -> str:
-    return "invoke" if "invoke.main" in sys.modules else "howdah"
+    """What the user typed to get here. The `inv` wrapper says so in the environment."""
+    if "invoke.main" not in sys.modules:
+        return "howdah"
+    return os.environ.get("HOWDAH_PROGRAM") or "invoke"
 
 
 def usage(grammar: Grammar) -> str:

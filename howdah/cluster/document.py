@@ -4,6 +4,7 @@ Scalars reach the model as the text that was typed, or None when empty; pydantic
 int and bool fields. A validator's ValueError is shown as it is, so write it as a sentence.
 """
 
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args, get_origin
@@ -24,6 +25,8 @@ Place = tuple[str | int, ...]
 M = TypeVar("M", bound=BaseModel)
 T = TypeVar("T")
 
+# A mistyped `password:x` is read as one word, which must not be repeated into a log.
+_PASSWORD = re.compile(r"(pass(?:word|phrase)?\s?[:=]).*", re.IGNORECASE | re.DOTALL)
 _PAIRS = "`key: value` pairs"
 _LIST = "a list, such as [a, b]"
 _WANTED = {
@@ -129,7 +132,7 @@ class Document:
         return RequestError("\n".join(lines))
 
     def _find(self, place: Place) -> tuple[int, Node, Place]:
-        """Parts that are not in the file, such as pydantic's names for union members, are skipped."""
+        """Skips parts that are not in the file, such as pydantic's names for union members."""
         line, node, found = self._root.line, self._root, []
         for part in place:
             if part in node.children:
@@ -170,14 +173,14 @@ def _sentence(error: ErrorDetails, model: type[BaseModel]) -> str:
 
 def _described(value: object) -> str:
     if isinstance(value, str):
-        # A mistyped `password:x` line lands here, and must not be repeated into a log.
-        return "text" if "pass" in value.lower() else repr(_short(value))
-    return {dict: _PAIRS, list: "a list"}.get(type(value), "nothing")
+        return repr(_short(value))
+    if value is None:
+        return "nothing"
+    return _PAIRS if isinstance(value, dict) else "a list"
 
 
 def _short(text: str) -> str:
-    if text.lower().startswith(("password", "passphrase")):
-        text = text.partition(":")[0].partition("=")[0]
+    text = _PASSWORD.sub(r"\1...", text)
     return text if len(text) <= 80 else text[:77] + "..."
 
 

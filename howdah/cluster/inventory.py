@@ -9,7 +9,7 @@ from howdah.cluster import inventory_values as values
 from howdah.cluster.document import Document, Place
 from howdah.cluster.inventory_hosts import beside, read_hosts
 from howdah.cluster.inventory_keys import CONFIG_FILES, InventoryKeys, ReleaseKeys, UserKeys, advice
-from howdah.cluster.model import Cluster, Release, User
+from howdah.cluster.model import Cluster, Release, Ssh, User
 from howdah.errors import RequestError
 from howdah.spelling import suggest
 
@@ -27,13 +27,22 @@ def load(path: Path) -> Cluster:
     keys = document.salvage(InventoryKeys, document.value)
     if isinstance(document.value, dict):
         for key, example in (("name", "lab"), ("hosts", "{node1: {address: 192.168.56.11}}")):
-            if not getattr(keys, key) and not document.is_faulty((key,)):
+            # A faulty or misspelt key has been reported already.
+            faulty = (each for each in document.value if document.is_faulty((each,)))
+            if not getattr(keys, key) and not any(suggest(each, [key]) for each in faulty):
                 document.complain((), f"The inventory has no {key}. Add `{key}: {example}`.")
+    inventory = document.folder / path.name
+    names = [name.lower() for name in keys.hosts if values.is_host_name(name)]
+    logins: dict[str, Ssh] = {}
+    if uses_vagrant := bool(names) and "vagrant" in document.value:
+        from howdah.cluster import vagrant
+
+        logins = vagrant.logins(inventory, names)
     config = _config(document, keys.config)
     cluster = Cluster(
         name=keys.name,
-        hosts=read_hosts(document, keys),
-        inventory=document.folder / path.name,
+        hosts=read_hosts(document, keys, logins),
+        inventory=inventory,
         hadoop=_release(document, "hadoop", keys.hadoop, Cluster.hadoop, values.hadoop_version),
         spark=_release(document, "spark", keys.spark, Cluster.spark, values.spark_version),
         java=int(keys.java or Cluster.java),
@@ -48,6 +57,9 @@ def load(path: Path) -> Cluster:
     )
     if document.mistakes:
         raise document.error()
+    # Until Vagrant has made a machine, whatever answers at its address is a stranger's.
+    if uses_vagrant and (missing := [name for name in names if name not in logins]):
+        raise vagrant.not_created(inventory, missing)
     return cluster
 
 

@@ -2,8 +2,9 @@
 
 import os
 import socket
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import cache
 from ipaddress import IPv4Address, IPv4Network
 from itertools import combinations
@@ -14,11 +15,13 @@ from howdah.cluster.document import Document, Place
 from howdah.cluster.inventory_keys import HostKeys, InventoryKeys, SshKeys
 from howdah.cluster.model import MASTER, WORKER, Host, Ssh
 
-
 _network = cache(IPv4Network)
 
 
-def read_hosts(document: Document, keys: InventoryKeys) -> tuple[Host, ...]:
+def read_hosts(
+    document: Document, keys: InventoryKeys, defaults: Mapping[str, Ssh]
+) -> tuple[Host, ...]:
+    """`defaults` are logins by host name, which the inventory's own `ssh` keys override."""
     entries = {}
     for name, given in keys.hosts.items():
         if name in HostKeys.model_fields or name in InventoryKeys.model_fields:
@@ -26,7 +29,10 @@ def read_hosts(document: Document, keys: InventoryKeys) -> tuple[Host, ...]:
         else:
             entries[name] = document.salvage(HostKeys, given, ("hosts", name))
     names = {name: document.check(("hosts", name), values.host_name, name) for name in entries}
-    logins = {name: _login(document, name, entry, keys.ssh) for name, entry in entries.items()}
+    logins = {}
+    for name, entry in entries.items():
+        default = defaults.get(name.lower()) or Ssh(entry.address or name.lower())
+        logins[name] = _login(document, default, keys.ssh, entry.ssh)
     addresses = _addresses(document, entries, logins)
 
     _refuse_repeats(document, "name", names.items())
@@ -59,11 +65,11 @@ def beside(document: Document, path: str) -> Path:
     return document.folder / os.path.expanduser(path)
 
 
-def _login(document: Document, name: str, entry: HostKeys, shared: SshKeys | None) -> Ssh:
-    given = {key: each for keys in (shared, entry.ssh) if keys for key, each in keys if each}
+def _login(document: Document, default: Ssh, *layers: SshKeys | None) -> Ssh:
+    given = {key: each for keys in layers if keys for key, each in keys if each}
     for key in given.keys() & {"key", "known_hosts"}:
         given[key] = beside(document, given[key])
-    return Ssh(**{"host": entry.address or name.lower(), **given})
+    return replace(default, **given)
 
 
 def _addresses(

@@ -102,6 +102,7 @@ class VagrantKeys(Keys):
     box_url: str | None = None
     box_version: str | None = None
     image: str | None = None
+    provider: str | None = None
 
 
 class InventoryKeys(Keys):

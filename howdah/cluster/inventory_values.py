@@ -8,6 +8,7 @@ import base64
 import binascii
 import ipaddress
 import re
+from functools import cache
 from pathlib import PurePosixPath
 from urllib.parse import urlsplit
 
@@ -149,6 +150,7 @@ def memory_mb(text: object) -> int:
     return megabytes
 
 
+@cache  # A thousand hosts have the same dozen disks.
 def data_dir(text: str) -> str:
     rule = (
         "Use an absolute path of letters, digits and . _ - only; Hadoop splits or expands others."

@@ -47,7 +47,7 @@ def _replace(cluster: Cluster, *, keep: bool) -> None:
     from filelock import FileLock
 
     addresses = sorted(host.address for host in cluster.hosts)
-    new = Entry(cluster.name, str(cluster.inventory.resolve()), addresses)
+    new = Entry(cluster.name, str(cluster.inventory.absolute()), addresses)
     file().parent.mkdir(parents=True, exist_ok=True)
     with FileLock(file().with_suffix(".lock")):
         kept = [each for each in entries() if not _same_cluster(each, new)] + [new] * keep

@@ -68,6 +68,8 @@ def _syntax_error(error: MarkedYAMLError, lines: list[bytes]) -> UnreadableError
     text = b"".join(lines[line - 1 : line])
     if "'\\t'" in problem or b"\t" in text:
         advice = "YAML does not allow tabs here. Use spaces."
+    elif text.startswith(b"```"):
+        advice = "Remove the ``` lines, which are Markdown."
     elif "\u00a0".encode() in text:
         advice = "The line has a no-break space, as text from a web page does. Retype its spaces."
     elif unfinished and "simple key" not in context:
