@@ -131,7 +131,7 @@ class _Builder:
     def _weigh(self, weight: int) -> None:
         self._weight += weight
         if self._weight > MAX_WEIGHT:
-            raise UnreadableError(self.line, "With its aliases written out, the file is too large.")
+            raise UnreadableError(self.line, "The file has too many values, counting aliases.")
 
     def _scalar(self, event: Any, line: int) -> Node:
         text, quoted = event.value, bool(event.style or event.tag)

@@ -37,7 +37,7 @@ def test_the_nearest_key_is_found_inside_lists_maps_and_unions(spec):
 
 BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(30))
 UNREADABLE = {
-    "aliases written out": BOMB.encode(),
+    "counting aliases": BOMB.encode(),
     "levels deep": b"[" * 50,
     "larger than the limit": b"#" * (MAX_BYTES + 1),
     ":1: Quote this value: a leading *": b"steps: &self [*self]",

@@ -253,3 +253,14 @@ def test_the_examples_in_the_reference_load(folder):
     assert examples
     for example in examples:
         assert loaded(folder, example if "hosts:" in example else ONE_HOST + example).hosts
+
+
+def test_vagrant_supplies_the_login_and_nobody_knocks_before_it_has_made_the_machine(tmp_path):
+    text = ONE_HOST + "vagrant:\nssh: {user: me}"
+    assert "Vagrant has not made node1" in refusal(tmp_path, text)
+    record = {"folder": str(tmp_path), "id": "1", "host": "127.0.0.1", "port": 2222}
+    (records := tmp_path / ".vagrant/lab.yml").mkdir(parents=True)
+    (records / "node1.json").write_text(json.dumps({**record, "user": "vagrant", "key": "/k"}))
+    (tmp_path / "id").write_text("1")
+    (host,) = loaded(tmp_path, text).hosts
+    assert (host.address, host.ssh.port, host.ssh.user) == ("10.0.0.1", 2222, "me")
