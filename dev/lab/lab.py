@@ -84,6 +84,15 @@ class Lab:
         return Network(self.name, IPv4Network(self._read()["subnet"]))
 
     @property
+    def suite(self) -> str:
+        return str(self._read()["suite"])
+
+    @property
+    def apt_source(self) -> str:
+        """The line of sources.list that leads to the lab's proxy."""
+        return str(self._read()["apt"])
+
+    @property
     def hosts(self) -> list[LabHost]:
         record, net = self._read(), self.network
         return [
