@@ -115,6 +115,10 @@ class Hdfs:
         names = ("fileCount", "directoryCount", "length", "spaceConsumed", "spaceQuota")
         return Summary(*(fields[name] for name in names))
 
+    def check_access(self, path: str, action: str) -> None:
+        """Raise DeniedError unless the user may do `action`, such as `-wx`."""
+        self._ask("GET", path, "CHECKACCESS", fsaction=action)
+
     def mkdirs(self, path: str, permission: int = 0o755) -> None:
         """Make a folder and its parents. One that exists keeps its permission."""
         self._ask("PUT", path, "MKDIRS", permission=f"{permission:o}")

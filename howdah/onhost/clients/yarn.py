@@ -44,6 +44,8 @@ class Application:
     started_ms: int
     elapsed_ms: int
     containers: int
+    aggregating: bool
+    """Whether its logs have yet to reach HDFS."""
 
     @property
     def is_active(self) -> bool:
@@ -63,7 +65,9 @@ class LogFile:
 def _application(fields: dict[str, Any]) -> Application:
     names = ("id", "name", "user", "queue", "applicationType", "state", "finalStatus", "progress")
     names_too = ("diagnostics", "startedTime", "elapsedTime", "runningContainers")
-    return Application(*(fields[name] for name in names + names_too))
+    aggregating = fields.get("logAggregationStatus") in ("NOT_START", "RUNNING")
+    values: list[Any] = [*(fields[name] for name in names + names_too), aggregating]
+    return Application(*values)
 
 
 def _many(value: Any) -> list[Any]:

@@ -1,0 +1,1 @@
+"""What runs on the gateway host to move data and to drive jobs."""
