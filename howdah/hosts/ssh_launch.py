@@ -120,7 +120,6 @@ class Sudo:
 
     def _failure(self, pipe: ChannelPipe, word: str) -> HowdahError:
         name, user = self._name, self._user
-        pipe.receive(1, _SUDO_SECONDS)
         status, stderr = pipe.outcome()
         if status < 0:
             return ContactLostError(f"The connection to {name} was lost.", "Try again.")
@@ -131,15 +130,12 @@ class Sudo:
                 "or set `user: root` under `ssh` in the inventory.",
             )
         _, reached_sudo, said = stderr.rpartition(f"{word}:sudo\n")
-        said = " ".join(re.sub(rf".*{word}:password(\] \w+:)?", "", said).split())[-500:]
         if not reached_sudo:
-            return HowdahError(
-                f"The login shell of {user} on {name} runs no commands: {said or 'it just ends'}",
-                "Log in there with `ssh` to see why.",
-            )
+            pipe.receive(1, _SUDO_SECONDS)  # raises what the login shell said
+        said = " ".join(re.sub(rf".*{word}:password(\] \w+:)?", "", said).split())[-500:]
         cure = f"As root there, run `usermod -aG sudo {user}`: Howdah needs sudo for any command."
         if "tty" in said:
             cure = f"Add `Defaults:{user} !requiretty` there with `sudo visudo`."
         elif "incorrect" in said.lower():
             return self._no_password(refused=True)
-        return HowdahError(f"{user} may not use sudo on {name}: {said}", cure)
+        return HowdahError(f"sudo on {name} refused {user}: {said}", cure)

@@ -70,7 +70,7 @@ class SshLink:
             # Input may follow at once. A refusal closes the channel, which the reader sees.
             request = message(MSG_CHANNEL_REQUEST, channel.remote_chanid, "exec", True, line)
             self._transport.post(request)
-        return ChannelPipe(channel, marker)
+        return ChannelPipe(channel, marker, self.name)
 
     @contextlib.contextmanager
     def _reporting(self) -> Iterator[None]:

@@ -60,6 +60,7 @@ class Login:
         self._guesses = secrets.guesses(PASSWORD, group, prompt, ask=not route.batch)
         self._guess: str | None = None
         self._refused: list[str] = []
+        self._refused_keys: set[bytes] = set()
         self._faults: list[str] = []
         self.password: str | None = None
         """The one that worked, which sudo is likely to want too."""
@@ -79,18 +80,22 @@ class Login:
         while not self._replies.accepted:
             usable = (each for each in self._route.methods if each in self._offered)
             method = next((each for each in usable if each in attempts), None)
+            steps = self._steps
             if method != "publickey" and not self._answered:
                 self._exchange(self._request("none"))  # to learn what the host takes
             elif method is None:
                 raise self._rejection()
             elif not next(attempts[method], False):
                 del attempts[method]
+            elif method != "publickey" and self._steps > steps:  # keys may have come too early
+                self._refused_keys.clear()
+                attempts["publickey"] = self._keys()
         transport.authenticated = True
 
     def _keys(self) -> Iterator[bool]:
-        seen = set()
+        seen = set(self._refused_keys)
         for identity in self._keyring.identities(self._route, self._faults):
-            if identity.public in seen or identity.label in self._refused:
+            if identity.public in seen:
                 continue
             seen.add(identity.public)
             steps, key = self._steps, (identity.algorithm, identity.public)
@@ -105,6 +110,7 @@ class Login:
                 self._exchange(request)
             if steps == self._steps:
                 self._refused.append(identity.label)
+                self._refused_keys.add(identity.public)
             yield True
 
     def _passwords(self) -> Iterator[bool]:

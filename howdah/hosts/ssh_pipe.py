@@ -5,6 +5,7 @@ import time
 
 import paramiko
 
+from howdah.errors import HowdahError
 from howdah.hosts.ssh_transport import LOST
 
 _STDERR_KEPT = 64 << 10
@@ -15,10 +16,11 @@ class ChannelPipe:
     """One thread may send while another receives.
 
     With a `marker`, whatever a login script printed before it is dropped from both streams.
+    If the login shell ends without printing it, `receive` raises HowdahError.
     """
 
-    def __init__(self, channel: paramiko.Channel, marker: bytes = b"") -> None:
-        self._channel, self._marker = channel, marker
+    def __init__(self, channel: paramiko.Channel, marker: bytes = b"", name: str = "") -> None:
+        self._channel, self._marker, self._name = channel, marker, name
         self._in_noise = bool(marker)
         self._early = b""
         self.stderr = b""
@@ -41,8 +43,7 @@ class ChannelPipe:
         while self._in_noise:
             data = self._receive(1 << 16, timeout)
             if not data:
-                self.stderr += self._early  # it may say why nothing was started
-                self._early, self._in_noise = b"", False
+                self._explain_early_end()
                 return b""
             self._early = self._early[-2000:] + data
             if self._marker in self._early:
@@ -51,6 +52,15 @@ class ChannelPipe:
             data, self._early = self._early[:limit], self._early[limit:]
             return data
         return self._receive(limit, timeout)
+
+    def _explain_early_end(self) -> None:
+        status, stderr = self.outcome()
+        if status >= 0:
+            said = " ".join(f"{self._early.decode(errors='replace')} {stderr}".split())[-500:]
+            raise HowdahError(
+                f"The login shell on {self._name} runs no commands: {said or 'it just ends.'}",
+                "Log in there with `ssh` to put that right.",
+            )
 
     def _receive(self, limit: int, timeout: float | None) -> bytes:
         deadline = None if timeout is None else time.monotonic() + timeout
