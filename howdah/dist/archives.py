@@ -54,6 +54,13 @@ def obtain(product: Product, release: Release, architecture: str, progress: Prog
         return archive
 
 
+def cached(product: Product, release: Release) -> Archive | None:
+    """An archive that is ready, for whichever architecture."""
+    name = identify(product, release)
+    paths = (cache.folder("archives") / f"{name}{end}.tar" for end in ("", origins.ARM))
+    return next(filter(None, (_remembered(name, path) for path in paths)), None)
+
+
 def receipt(path: Path) -> Path:
     """The file that remembers an archive's hash. Without it the archive does not count."""
     return path.with_suffix(".json")

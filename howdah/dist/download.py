@@ -1,10 +1,11 @@
 """Parallel downloads that resume, retry, and are kept only if their hash is right."""
 
 import hashlib
+import queue
 import re
 import threading
+import warnings
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from dataclasses import dataclass
 from http import HTTPStatus
@@ -34,7 +35,8 @@ class Route:
 
     login: tuple[str, str] | None = None
     proxy: str | None = None
-    authorities: str | None = None
+    authorities: str | bool | None = None
+    """A file of certificates, or False for a host that the user trusts without one."""
     client_certificate: str | None = None
 
 
@@ -59,13 +61,12 @@ class Wanted:
 class UnavailableError(HowdahError):
     """One address did not give what was asked of it."""
 
-    def __init__(self, address: Address, why: str, status: int | None = None) -> None:
+    def __init__(
+        self, address: Address, why: str, *, transient: bool = False, absent: bool = False
+    ) -> None:
         super().__init__(f"{address}: {without_passwords(why)}")
-        self.status = status
-
-    @property
-    def transient(self) -> bool:
-        return self.status is None or self.status in TRANSIENT
+        self.transient = transient
+        self.absent = absent
 
 
 def without_passwords(text: str) -> str:
@@ -115,7 +116,7 @@ class Downloader:
                 for chunk in reply.chunks:
                     body += chunk
                     if len(body) > limit:
-                        raise UnavailableError(address, f"more than {limit} bytes", HTTPStatus.OK)
+                        raise UnavailableError(address, f"more than {limit} bytes")
                 found.append((bytes(body), reply.url))
 
         self._persist(attempt, lambda: 0)
@@ -124,17 +125,28 @@ class Downloader:
     def fetch(self, wanted: Sequence[Wanted], cure: str) -> None:
         """Put each file where `stored` says."""
         self._amounts = {file.digest: (0, file.size or 0) for file in wanted}
-        largest_first = sorted(wanted, key=lambda file: -(file.size or 0))
-        with ThreadPoolExecutor(CONNECTIONS) as pool:
+        slots = threading.Semaphore(CONNECTIONS)
+        outcomes: queue.SimpleQueue[Exception | None] = queue.SimpleQueue()
+
+        def work(file: Wanted) -> None:
             try:
-                for future in as_completed(
-                    [pool.submit(self._one, f, cure) for f in largest_first]
-                ):
-                    future.result()
-            except BaseException:
-                self._abandoned.set()
-                pool.shutdown(cancel_futures=True)
-                raise
+                with slots:
+                    if not self._abandoned.is_set():
+                        self._one(file, cure)
+                outcomes.put(None)
+            except Exception as error:
+                outcomes.put(error)
+
+        try:
+            # Not a pool, which would hold up Ctrl-C until a stalled server timed out.
+            for file in sorted(wanted, key=lambda file: -(file.size or 0)):
+                threading.Thread(target=work, args=(file,), daemon=True).start()
+            for _ in wanted:
+                if failure := outcomes.get():
+                    raise failure
+        except BaseException:
+            self._abandoned.set()
+            raise
 
     def _one(self, file: Wanted, cure: str) -> None:
         path = stored(file.digest)
@@ -165,7 +177,7 @@ class Downloader:
                 return
             part.unlink()
         name = hashlib.new(file.algorithm).name.upper().replace("SHA", "SHA-")
-        raise UnavailableError(address, f"its {name} is {found}, not {file.digest}", HTTPStatus.OK)
+        raise UnavailableError(address, f"its {name} is {found}, not {file.digest}")
 
     def _append(self, file: Wanted, address: Address, part: Path, offset: int) -> None:
         with self._open(address, offset) as reply, part.open("ab") as sink:
@@ -183,7 +195,8 @@ class Downloader:
         with self._counting:
             self._amounts[file.digest] = (done, total)
             done, total = map(sum, zip(*self._amounts.values(), strict=True))
-            self._progress.update(self._line, "downloading", done, total or None)
+            if not self._abandoned.is_set():
+                self._progress.update(self._line, "downloading", done, total or None)
 
     def _persist(self, attempt: Callable[[], None], gained: Callable[[], int]) -> None:
         pauses, best = list(PAUSES), gained()
@@ -203,12 +216,14 @@ class Downloader:
         if address.url.startswith("file:"):
             path = Path(url2pathname(urlsplit(address.url).path))
             if not path.is_file():
-                raise UnavailableError(address, "no such file", HTTPStatus.NOT_FOUND)
+                raise UnavailableError(address, "no such file", absent=True)
             with path.open("rb") as source:
                 chunks = iter(lambda: source.read(cache.CHUNK), b"")
                 yield _Reply(address.url, 0, path.stat().st_size, chunks)
             return
         route = address.route
+        if route.authorities is False:
+            warnings.simplefilter("ignore", urllib3.exceptions.InsecureRequestWarning)
         try:
             with self._session.get(
                 address.url,
@@ -226,7 +241,12 @@ class Downloader:
                     yield _Reply(response.url, offset, 0, iter(()))
                     return
                 if not response.ok:
-                    raise UnavailableError(address, f"HTTP {status} {response.reason}", status)
+                    raise UnavailableError(
+                        address,
+                        f"HTTP {status} {response.reason}",
+                        transient=status in TRANSIENT,
+                        absent=status == HTTPStatus.NOT_FOUND,
+                    )
                 # Raw bytes: some servers label a .tar.gz as gzip-encoded, and its hash is of that.
                 yield _Reply(
                     response.url,
@@ -235,7 +255,9 @@ class Downloader:
                     response.raw.stream(CHUNK, decode_content=False),
                 )
         except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
-            raise UnavailableError(address, _root_cause(error)) from error
+            # A firewall that drops packets, or a bad certificate, will still be there next time.
+            lasting = isinstance(error, requests.ConnectTimeout | requests.exceptions.SSLError)
+            raise UnavailableError(address, _root_cause(error), transient=not lasting) from error
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,7 @@ def _candidates(major: int) -> Iterator[Path]:
     if javac := shutil.which("javac"):
         yield Path(javac).resolve().parent.parent
     for pattern in USUAL_PLACES:
-        yield from map(Path, sorted(glob.glob(os.path.expanduser(pattern))))  # noqa: PTH111, PTH207
+        yield from map(Path, sorted(glob.glob(os.path.expanduser(pattern))))
     yield _downloaded(major)
 
 
@@ -73,7 +73,7 @@ def _download(major: int, progress: Progress) -> Path:
             home = cjdk.java_home(
                 vendor="zulu", version=str(major), cache_dir=link.parent, progress=False
             )
-        except (cjdk.CjdkError, OSError) as error:
+        except Exception as error:  # cjdk lets several kinds through besides its own.
             raise HowdahError(
                 f"This machine has no JDK {major}, and none could be downloaded: {error}",
                 f"Install one (`sudo apt install openjdk-{major}-jdk-headless`, or "

@@ -12,7 +12,8 @@ from howdah.errors import RequestError
 
 CURE = (
     "Check the network and run the command again: it carries on where it stopped. "
-    "HTTPS_PROXY and a mirror in ~/.m2/settings.xml are honoured."
+    "HTTPS_PROXY and a mirror in ~/.m2/settings.xml are honoured. "
+    "With no internet here, use the `bundle` task on a machine that has it."
 )
 
 Section = dict[str, str]
@@ -65,7 +66,7 @@ def _sections(tag: str) -> list[Section]:
     if not path.is_file():
         return []
     try:
-        settings = ElementTree.parse(path)  # noqa: S314 - the user's own file
+        settings = ElementTree.parse(path)
     except ElementTree.ParseError as error:
         raise RequestError(f"{path} is not valid XML: {error}.", "Correct it.") from error
     return [

@@ -1,7 +1,7 @@
 """Finding a release tarball, and a SHA-512 for it that deserves trust."""
 
 import re
-from http import HTTPStatus
+from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -23,29 +23,25 @@ CHECKSUM_SITES = APACHE_SITES[1:]
 _CURE = "Check `version`, `source` and the network, then run the command again."
 
 
+@dataclass(frozen=True)
+class _Choice:
+    urls: tuple[str, ...]
+    path: str | None
+    """Where Apache's sites have this tarball. None for a name that Apache does not use."""
+
+
 def fetch(product: Product, release: Release, architecture: str, progress: Progress) -> Path:
     """The tarball on this machine, checked."""
     if origins.is_file(release):
         return _checked_file(release)
-    pinned = (release.sha512 or "").lower()
-    if pinned and intact(pinned, "sha512"):
-        return stored(pinned)
+    choices = _choices(product, release, architecture)
     with Downloader(f"{product.title()} {release.version}", progress) as downloader:
-        if not origins.is_mirrored(release):
-            urls = [release.source]
-            sha512 = pinned or _beside(release.source, downloader)
+        if release.sha512:
+            choice, sha512 = choices[0], release.sha512.lower()
         else:
-            sites = APACHE_SITES if release.source == origins.APACHE else (release.source,)
-            paths = _paths(product, release, architecture)
-            sha512 = pinned
-            if not pinned:
-                path, sha512 = _published(paths, release, downloader, progress)
-                paths = [path]
-            urls = [f"{site.rstrip('/')}/{path}" for path in paths for site in sites]
-        if not sha512:
-            raise HowdahError(f"There is no checksum beside {Address(urls[0])}.", _pin(product))
+            choice, sha512 = _published(product, choices, downloader, progress)
         if not intact(sha512, "sha512"):
-            downloader.fetch([Wanted([Address(url) for url in urls], "sha512", sha512)], _CURE)
+            downloader.fetch([Wanted(list(map(Address, choice.urls)), "sha512", sha512)], _CURE)
     return stored(sha512)
 
 
@@ -55,57 +51,71 @@ def parse_sha512(text: str) -> str | None:
     return "".join(match[0].split()).lower() if match else None
 
 
-def _paths(product: Product, release: Release, architecture: str) -> list[str]:
+def _choices(product: Product, release: Release, architecture: str) -> list[_Choice]:
     """Best first. Not every release has an ARM build, and the plain one runs there as pure Java."""
     name = f"{product}-{release.version}"
     if product == "spark":
-        return [f"spark/{name}/{name}-bin-hadoop3.tgz"]
-    variants = dict.fromkeys((origins.variant(product, release, architecture), ""))
-    return [f"hadoop/common/{name}/{name}{variant}.tar.gz" for variant in variants]
+        paths = {"": f"spark/{name}/{name}-bin-hadoop3.tgz"}
+    else:
+        paths = {end: f"hadoop/common/{name}/{name}{end}.tar.gz" for end in ("", origins.ARM)}
+    if not origins.is_mirrored(release):
+        filename = urlsplit(release.source).path.rpartition("/")[2]
+        path = next((path for path in paths.values() if path.endswith(f"/{filename}")), None)
+        return [_Choice((release.source,), path)]
+    sites = APACHE_SITES if release.source == origins.APACHE else (release.source.rstrip("/"),)
+    return [
+        _Choice(tuple(f"{site}/{paths[end]}" for site in sites), paths[end])
+        for end in dict.fromkeys((origins.variant(product, release, architecture), ""))
+    ]
 
 
 def _published(
-    paths: list[str], release: Release, downloader: Downloader, progress: Progress
-) -> tuple[str, str]:
-    """The first path with a checksum, and that checksum: Apache's, unless Apache is out of reach."""
-    product = paths[0].partition("/")[0]
-    outages = []
-    for path in paths:
-        for site in CHECKSUM_SITES:
+    product: Product, choices: list[_Choice], downloader: Downloader, progress: Progress
+) -> tuple[_Choice, str]:
+    """The first choice that has a checksum: Apache's, or with consent the source's own."""
+    failures: list[UnavailableError] = []
+
+    def first(urls: list[str]) -> str | None:
+        for url in urls:
             try:
-                if sha512 := _beside(f"{site}/{path}", downloader):
-                    return path, sha512
+                if sha512 := _beside(url, downloader):
+                    return sha512
             except UnavailableError as error:
-                outages.append(f"\n  {error}")
-        if outages:
+                failures.append(error)
+        return None
+
+    for choice in choices:
+        if failures:
             break
-    else:
-        raise RequestError(
-            f"Apache publishes no checksum for {paths[-1]}.",
-            f"Correct `version`. For a build of your own: {_pin(product)}",
-        )
-    # Over plain HTTP, whoever could change the tarball could change its checksum as well.
-    if origins.is_url(release) and _protected(release.source):
-        for path in paths:
-            if sha512 := _beside(f"{release.source.rstrip('/')}/{path}", downloader):
-                progress.note(
-                    f"Apache is out of reach, so {path} is checked against the mirror's own "
-                    "checksum. Set `sha512` in the inventory to rely on the mirror for nothing."
-                )
-                return path, sha512
-    raise HowdahError(f"Could not get Apache's checksum:{''.join(outages)}", _pin(product))
+        if choice.path and (sha512 := first([f"{s}/{choice.path}" for s in CHECKSUM_SITES])):
+            return choice, sha512
+    for choice in choices:
+        if choice.urls[0].startswith(APACHE_SITES) or not (sha512 := first([choice.urls[0]])):
+            continue
+        if choice.path:
+            progress.confirm(
+                f"Apache's checksum of {Address(choice.urls[0])} cannot be had, and the inventory "
+                "has no `sha512`. Trust the checksum from that same server?"
+            )
+        return choice, sha512
+    why = "".join(f"\n  {failure}" for failure in failures)
+    raise (HowdahError if failures else RequestError)(
+        f"Found no checksum to trust for {Address(choices[-1].urls[0])}.{why}",
+        f"Check `version` and `source`, or add the tarball's `sha512:` under `{product}:`.",
+    )
 
 
 def _beside(url: str, downloader: Downloader) -> str | None:
     """The digest in the tarball's `.sha512` file. None if there is none that can be trusted."""
     parts = urlsplit(url)
     address = Address(parts._replace(path=f"{parts.path}.sha512").geturl())
+    # Over plain HTTP, whoever could change the tarball could change its checksum as well.
     if not _protected(url):
         return None
     try:
         body, final_url = downloader.read(address, limit=1 << 16)
     except UnavailableError as error:
-        if error.status == HTTPStatus.NOT_FOUND:
+        if error.absent:
             return None
         raise
     if sha512 := _protected(final_url) and parse_sha512(body.decode(errors="replace")):
@@ -131,7 +141,3 @@ def _checked_file(release: Release) -> Path:
             f"The SHA-512 of {path} is {found}, not {expected}.", "Download the tarball again."
         )
     return path
-
-
-def _pin(product: str) -> str:
-    return f"Add the tarball's `sha512:` under `{product}:` in the inventory."

@@ -62,8 +62,11 @@ def is_mirrored(release: Release) -> bool:
 
 
 def variant(product: Product, release: Release, architecture: str) -> str:
-    """What the tarball's name gains for such hosts. Only Hadoop has native libraries."""
-    arm = architecture in ("aarch64", "arm64")
+    """What the tarball's name gains for such hosts.
+
+    Only Hadoop has native libraries, and a pinned hash stands for one tarball on every host.
+    """
+    arm = architecture in ("aarch64", "arm64") and not release.sha512
     return ARM if arm and product == "hadoop" and is_mirrored(release) else ""
 
 

@@ -13,7 +13,8 @@ from howdah.errors import HowdahError
 
 CURE = (
     "Check the network and run the command again: it carries on where it stopped. "
-    "HTTPS_PROXY and pip's settings (`pip config list`) are honoured."
+    "HTTPS_PROXY and pip's settings (`pip config list`) are honoured. "
+    "With no internet here, use the `bundle` task on a machine that has it."
 )
 
 # pip itself merges its files, variables and defaults. `pip download` is no use here: it runs the
@@ -62,6 +63,7 @@ def locate(name: str, version: str, downloader: Downloader) -> Address:
 def _pip_settings() -> dict[str, Any]:
     pip = subprocess.run(
         [sys.executable, "-c", _PRINT_SETTINGS],
+        cwd="/",  # Away from any file of the user's that is named like a module.
         capture_output=True,
         text=True,
         check=False,
@@ -76,7 +78,9 @@ def _pip_settings() -> dict[str, Any]:
 def _route(settings: dict[str, Any], url: str) -> Route:
     parts = urlsplit(url)
     login = (unquote(parts.username), unquote(parts.password or "")) if parts.username else None
-    return Route(login, settings["proxy"] or None, settings["cert"], settings["client_cert"])
+    trusted = {parts.hostname, _site(url)[1]} & set(settings["trusted_hosts"])
+    authorities = False if trusted else settings["cert"]
+    return Route(login, settings["proxy"] or None, authorities, settings["client_cert"])
 
 
 def _site(url: str) -> tuple[str, str]:

@@ -19,6 +19,7 @@ from howdah.progress import Progress
 # Several times what Apache's largest release holds.
 MOST_BYTES = 8 << 30
 MOST_ENTRIES = 200_000
+MOST_FOLDERS = 100
 
 # Howdah links the configuration folder to what it renders. The rest is of no use on a host.
 _LEFT_OUT = {
@@ -59,9 +60,7 @@ def _copy(product: Product, path: Path, packer: Packer, line: str, progress: Pro
     with path.open("rb") as file, tarfile.open(fileobj=file) as source:
         for count, entry in enumerate(source):
             progress.update(line, "unpacking", file.tell(), size)
-            # A hard link becomes a copy, so it counts as what it copies.
-            original = _original(source, entry)
-            unpacked += original.size
+            unpacked += entry.size
             if unpacked > MOST_BYTES or count >= MOST_ENTRIES:
                 raise tarfile.TarError(
                     f"it holds more than {MOST_BYTES >> 30} GB or {MOST_ENTRIES} files"
@@ -77,29 +76,31 @@ def _copy(product: Product, path: Path, packer: Packer, line: str, progress: Pro
             if not name or _LEFT_OUT[product].match(name):
                 continue
             names.append(name)
-            if entry.isdir():
-                packer.folder(name)
-            elif entry.issym():
-                packer.link(name, _inward(name, entry.linkname))
-            elif original.isreg() and (content := source.extractfile(original)):
-                packer.file(name, content, original.size, executable=bool(entry.mode & 0o100))
-            else:
-                raise tarfile.TarError(f"{entry.name!r} is not a file, a folder or a link")
+            _add(name, entry, source, packer)
     return names
 
 
-def _original(source: tarfile.TarFile, entry: tarfile.TarInfo) -> tarfile.TarInfo:
-    if not entry.islnk():
-        return entry
-    # The entries read so far, where `getmember` would read to the end of a bomb.
-    for earlier in source.members:  # type: ignore[attr-defined]
-        if earlier.name == entry.linkname and earlier.isreg():
-            return earlier  # type: ignore[no-any-return]
-    raise tarfile.TarError(f"{entry.name!r} is a hard link to no file in it")
+def _add(name: str, entry: tarfile.TarInfo, source: tarfile.TarFile, packer: Packer) -> None:
+    if entry.isdir():
+        packer.folder(name)
+    elif entry.issym():
+        packer.link(name, _inward(name, entry.linkname))
+    elif entry.islnk():
+        # As a symbolic link, since a copy would mean unpacking the tarball again up to there.
+        original = "/".join(_parts(entry.linkname)[1:])
+        if not original or original not in packer:
+            raise tarfile.TarError(f"{name!r} is a hard link to nothing in it")
+        packer.link(name, "../" * name.count("/") + original)
+    elif entry.isreg() and (content := source.extractfile(entry)):
+        packer.file(name, content, entry.size, executable=bool(entry.mode & 0o100))
+    else:
+        raise tarfile.TarError(f"{name!r} is not a file, a folder or a link")
 
 
 def _parts(name: str) -> list[str]:
     parts = [part for part in name.split("/") if part not in ("", ".")]
+    if len(parts) > MOST_FOLDERS:
+        raise tarfile.TarError(f"it has folders more than {MOST_FOLDERS} deep")
     if name.startswith("/") or ".." in parts:
         raise tarfile.TarError(f"{name!r} leads out of its folder")
     return parts

@@ -9,6 +9,7 @@
 #   tool     a client that needs share/hadoop/tools/lib
 #   service  may run in the background with --daemon
 #   daemon   a service that the cluster's supervisor runs
+#   moved    belongs to another script, which is named in place of the class
 # A class that starts with a dot is under org.apache.hadoop.
 
 : "${program:?}" "${prefix:?}" "${subcommands:?}"
@@ -244,6 +245,7 @@ background() {
 
 launch() {
   local mode='' loglevel='' debug=$HADOOP_SHELL_SCRIPT_DEBUG subcommand kind class java options
+  local given=("$@")
   while [[ $1 == -* ]]; do
     case $1 in
       --config)
@@ -279,6 +281,10 @@ launch() {
 
   find_home
   choose_class
+  if [[ $kind == moved ]]; then
+    echo "WARNING: \"$program $subcommand\" is deprecated. Running \"$class $subcommand\"." >&2
+    exec "$HADOOP_HOME/bin/$class" "${given[@]}"
+  fi
   load_environment
   if [[ -n $mode && $kind == daemon && -e $HADOOP_CONF_DIR/daemons ]]; then
     [[ $# == 0 ]] || fail "The cluster starts $subcommand with no arguments. Leave out --daemon to give it \"$*\"."
@@ -301,6 +307,9 @@ launch() {
   fi
   build_options
   [[ $kind != named ]] || set -- "$subcommand" "$@"
+  if [[ $subcommand == top && -t 1 && " $* " != *" -cols "* && " $* " != *" -rows "* ]]; then
+    set -- "$@" -cols "$(tput cols)" -rows "$(tput lines)"
+  fi
   set -- "$java" "${options[@]}" "$class" "$@"
   [[ -z $debug ]] || printf 'DEBUG: CLASSPATH=%s\nDEBUG: %s\n' "$CLASSPATH" "$*" >&2
   [[ -n $mode ]] || exec "$@"
