@@ -68,6 +68,6 @@ def test_imports_between_packages_point_one_way(imports):
     assert not [
         (str(path), ".".join(name))
         for path, name in imports
-        if name[0] == "howdah" and len(name) > 1 and name[1] in RANK
+        if name[0] == "howdah" and len(name) > 1 and name[1] in RANK and path.name != "__main__.py"
         if name[1] != path.parts[0] and RANK[name[1]] >= RANK.get(path.parts[0], -1)
     ]

@@ -44,7 +44,10 @@ module Howdah
         down = inventory.hosts.map { |host| host.name.to_sym }.reject do |name|
           providers[name] && vagrant.machine(name, providers[name]).state.id == :running
         end
-        return warn "Not provisioning yet. Run: vagrant up #{down.join(' ')}" if down.any?
+        if down.any?
+          vagrant.ui.warn "Not provisioning yet. Run: vagrant up #{down.join(' ')}"
+          return
+        end
 
         # Vagrant's installer puts its own libraries on the search paths.
         Vagrant::Util::Env.with_original_env do
