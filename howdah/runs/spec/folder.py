@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
 from howdah import places
 from howdah.cluster import document
@@ -18,50 +18,36 @@ from howdah.runs.spec.shipping import MOST_FILES, too_much
 NOT_SHIPPED = {"job.yml", "expected.txt", "__pycache__"}
 
 
-def _as_text(value: object) -> object:
-    if isinstance(value, bool):
-        return "true" if value else "false"
-    return str(value) if isinstance(value, int | float) else value
-
-
-Text = Annotated[str, BeforeValidator(_as_text)]
-Typed = Text | list[Text]
-
-
-class StepSpec(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    mapper: Typed | None = None
-    combiner: Typed | None = None
-    reducer: Typed | None = None
+class StepSpec(document.Section):
+    mapper: scripts.Typed | None = None
+    combiner: scripts.Typed | None = None
+    reducer: scripts.Typed | None = None
     reducers: Annotated[int, Field(ge=1)] | Literal["auto"] | None = None
     spark: str | None = None
     java: str | None = None
     main_class: str = ""
-    args: list[Text] = []
-    conf: dict[str, Text] = {}
+    args: list[str] = []
+    conf: dict[str, str] = {}
 
     @model_validator(mode="after")
     def _is_of_one_kind(self) -> "StepSpec":
         streaming = self.mapper or self.combiner or self.reducer
         if [bool(streaming), bool(self.spark), bool(self.java)].count(True) != 1:
-            raise ValueError("a step has either `mapper` and `reducer`, or `spark`, or `java`")
+            raise ValueError("A step has either `mapper` and `reducer`, or `spark`, or `java`.")
         if streaming and self.reducers and not self.reducer:
-            raise ValueError("`reducers` needs a `reducer`; `cat` is one that only sorts")
+            raise ValueError("`reducers` needs a `reducer`. `cat` is one that only sorts.")
         return self
 
 
-class JobSpec(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class JobSpec(document.Section):
     description: str = ""
     steps: Annotated[list[StepSpec], Field(min_length=1)]
     input: Literal["raw", "text", "table"] = "raw"
     sample: str | None = None
     requirements: list[str] = []
     accelerators: list[str] = []
-    env: dict[str, Text] = {}
-    conf: dict[str, Text] = {}
+    env: dict[str, str] = {}
+    conf: dict[str, str] = {}
 
 
 def load(folder: Path) -> Job:

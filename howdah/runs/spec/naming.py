@@ -1,6 +1,5 @@
 """From what the user typed after `run-job` to a Job."""
 
-import difflib
 import os
 import re
 from pathlib import Path
@@ -9,6 +8,7 @@ from howdah import places
 from howdah.errors import RequestError
 from howdah.runs.spec import java, scripts
 from howdah.runs.spec.model import Job, Step
+from howdah.spelling import suggest
 
 
 def bundled() -> list[Job]:
@@ -47,9 +47,9 @@ def _named(job: str) -> Job:
             )
         return _load(folders[job])
     if not path.exists():
-        close = difflib.get_close_matches(job, folders, n=1)
-        cure = f"Did you mean {close[0]}?" if close and not path.suffix else _choices()
-        raise RequestError(f"There is no job or file named {job}.", cure)
+        raise RequestError(
+            f"There is no job or file named {job}.{suggest(job, folders)}", _choices()
+        )
     if path.name == "job.yml" or (path / "job.yml").exists():
         return _load(path if path.is_dir() else path.parent)
     if path.is_dir():
