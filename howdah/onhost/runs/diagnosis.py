@@ -14,7 +14,7 @@ _SPARK_FRAME = re.compile(
     r'\s*File ".*(/pyspark[./]|/py4j[-/]|<frozen |/runpy\.py|spark_worker\.py)'
 )
 _FILLER = re.compile(r"\s*(\.\.\. \d+ more|Driver stacktrace:|$)")
-_EXCEPTION = re.compile(r"(?:Error: |Caused by: )(?:\S+: )*?((?:\w+\.)+[\w$]*(?:Exception|Error))")
+_EXCEPTION = re.compile(r"(?:Error: |Caused by: )(?:\S+: )*((?:\w+\.)+[\w$]*(?:Exception|Error))")
 _PASSING = re.compile(
     r"java\.(io|net|nio)\.|org\.apache\.hadoop\.|.*(Interrupted|Timeout)Exception"
 )
