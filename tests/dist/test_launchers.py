@@ -26,7 +26,8 @@ SHOW = """package my;
 public class Show {
   public static void main(String[] arguments) {
     new org.apache.hadoop.io.Text();
-    for (String name : arguments) System.out.println(System.getProperties().getOrDefault(name, name));
+    for (String name : arguments)
+      System.out.println(System.getProperties().getOrDefault(name, name));
     System.exit(7);
   }
 }"""
