@@ -1,0 +1,1 @@
+"""The cluster's web pages on this machine's loopback, through one link."""
