@@ -124,7 +124,7 @@ def _parsed(text: str) -> Requirement:
 
 
 def _install(wanted: list[Requirement], target: Target, into: Path, retries: int) -> None:
-    """pip judges markers by the Python that runs it, so it is asked again for what that left out."""
+    """pip judges markers by the Python that runs it, so ask again for what that left out."""
     asked: set[str] = set()
     needed = _applicable(wanted, target, into.name, [""])
     while needed - asked:

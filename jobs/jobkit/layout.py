@@ -174,7 +174,7 @@ def _headless(
     needed = max(present, default=0) + 1
     first = next((row for row in opening.rows if _is_data(row, columns, options)), opening.rows[0])
     for row in opening.rows[: opening.rows.index(first)]:
-        if row.problem or row.text.lstrip()[:1].isdigit() and _has_values(row, columns):
+        if row.problem or (row.text.lstrip()[:1].isdigit() and _has_values(row, columns)):
             first = row  # Damaged data, which must not pass for a title.
             break
         if _filled(row.cells) >= needed and opening.delimiter != " ":

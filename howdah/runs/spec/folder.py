@@ -26,8 +26,8 @@ class StepSpec(document.Section):
     spark: str | None = None
     java: str | None = None
     main_class: str = ""
-    args: list[str] = []
-    conf: dict[str, str] = {}
+    args: list[str] = Field(default_factory=list)
+    conf: dict[str, str] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _is_of_one_kind(self) -> "StepSpec":
@@ -44,10 +44,10 @@ class JobSpec(document.Section):
     steps: Annotated[list[StepSpec], Field(min_length=1)]
     input: Literal["raw", "text", "table"] = "raw"
     sample: str | None = None
-    requirements: list[str] = []
-    accelerators: list[str] = []
-    env: dict[str, str] = {}
-    conf: dict[str, str] = {}
+    requirements: list[str] = Field(default_factory=list)
+    accelerators: list[str] = Field(default_factory=list)
+    env: dict[str, str] = Field(default_factory=dict)
+    conf: dict[str, str] = Field(default_factory=dict)
 
 
 def load(folder: Path) -> Job:
