@@ -28,8 +28,9 @@ _RUN = "A run's id, or either end of it."
         "detach": "Print the run's id and leave it running.",
         "pipe": "Run a streaming job here as `map | sort | reduce`, with no cluster.",
         "json": "Print the run's record as JSON. Needs --output or --detach.",
+        "words": "More arguments for the job, after those of --arg.",
     },
-    rest="arg",
+    rest="words",
 )
 def run_job(
     console: Console,
@@ -51,6 +52,7 @@ def run_job(
     pipe: bool = False,
     json: bool = False,
     hosts: str | None = None,
+    words: list[str],
 ) -> int | None:
     """Run a job on the cluster, and print or save its result."""
     from howdah.cli import running
@@ -66,7 +68,8 @@ def run_job(
     found = with_environment(resolve(job, mapper, reducer, combiner), env)
     inputs = input or [str(path) for path in found.sample]
     settings = pairs("--conf", conf)
-    request = Request(found, inputs, arg, settings, reducers, encoding, timeout, output, overwrite)
+    args = [*arg, *words]
+    request = Request(found, inputs, args, settings, reducers, encoding, timeout, output, overwrite)
     if cluster is None:
         return running.in_a_pipe(console, request)
     return running.Watcher(console, cluster, hosts, json).run(request, detach)
