@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from howdah import places
 from howdah.cluster import document
@@ -36,6 +36,8 @@ class StepSpec(document.Section):
             raise ValueError("A step has either `mapper` and `reducer`, or `spark`, or `java`.")
         if streaming and self.reducers and not self.reducer:
             raise ValueError("`reducers` needs a `reducer`. `cat` is one that only sorts.")
+        if self.main_class and not (self.java or (self.spark or "").endswith(".jar")):
+            raise ValueError("`main_class` goes with a .jar or .java file.")
         return self
 
 
@@ -48,6 +50,15 @@ class JobSpec(document.Section):
     accelerators: list[str] = Field(default_factory=list)
     env: dict[str, str] = Field(default_factory=dict)
     conf: dict[str, str] = Field(default_factory=dict)
+
+    @field_validator("env")
+    @classmethod
+    def _has_plain_names(cls, env: dict[str, str]) -> dict[str, str]:
+        """YARN writes the names into a shell script as they are."""
+        for name in env:
+            if not (name.isascii() and name.isidentifier()):
+                raise ValueError(f"{name!r} cannot name a variable. Use letters, digits and _.")
+        return env
 
 
 def load(folder: Path) -> Job:

@@ -98,7 +98,7 @@ def _command(typed: Typed, folder: Path, files: dict[str, Path]) -> Command:
 
 def add_imports(script: Path, files: dict[str, Path]) -> None:
     """Add the modules and packages beside a Python script that it imports, however indirectly."""
-    waiting, seen = [script], set()
+    waiting, seen = [script], set[str]()
     while waiting:
         for module in set(_imports(waiting.pop())) - seen:
             seen.add(module)

@@ -58,7 +58,8 @@ def launcher_files(
     """Everything that the streaming steps need: the launcher, its orders and the job's files."""
     steps = [
         {
-            role: [*command, *step.args, *args]
+            # To `cat`, which only passes lines on, an argument would be a file to read instead.
+            role: [*command, *(() if command == ("cat",) else (*step.args, *args))]
             for role, command in zip(
                 task.ROLES, (step.mapper, step.combiner, step.reducer), strict=True
             )
