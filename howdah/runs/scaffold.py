@@ -22,11 +22,19 @@ def create(folder: Path, model: str = "streaming") -> list[str]:
             f"A job cannot start from {model!r}.{suggest(model, known)}",
             f"Choose one of {', '.join(known)}.",
         )
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise RequestError(f"{folder} already exists.", "Name a new or empty folder.")
+    try:
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+            raise RequestError(f"{folder} already exists.", "Name a new or empty folder.")
+        return _copy(known[model], folder)
+    except OSError as error:
+        raise RequestError(f"Cannot write {folder}: {error.strerror}.") from None
+
+
+def _copy(model: Path, folder: Path) -> list[str]:
+    """Modes are not copied, since an installed package may be read-only."""
     written = []
-    for path in sorted(known[model].rglob("*")):
-        name = path.relative_to(known[model])
+    for path in sorted(model.rglob("*")):
+        name = path.relative_to(model)
         if path.is_file() and "__pycache__" not in name.parts:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(content := path.read_bytes())
