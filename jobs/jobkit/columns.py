@@ -66,7 +66,7 @@ class Column(NamedTuple):
             order = f" ({spelling.dates}, like the others)" if dated else ""
             problem = f"the {self.name} {text[:40]!r} is not {TYPES[self.type]}{order}"
             raise ValueError(problem) from None
-        if self.type in ("number", "integer") and not self.least <= value <= self.most:
+        if self.type not in ("text", "date") and not self.least <= value <= self.most:
             side = f"below {self.least}" if value < self.least else f"above {self.most}"
             raise ValueError(f"the {self.name} {text} is {side}")
         return value

@@ -10,6 +10,8 @@ from jobkit.columns import Column
 from jobkit.faults import UnclearError
 
 ABSENT = "none"
+MOST_WORDS = 8
+"""In a title that is matched by one of its words. A longer one is a sentence."""
 
 
 def words(title: str) -> list[str]:
@@ -33,7 +35,10 @@ def candidates(column: Column, titles: Sequence[str], chosen: str = "") -> list[
             if exact := [at for at, title in enumerate(titles) if plain(title) == name]:
                 return exact
     return [
-        at for at, title in enumerate(titles) if {plain(title), *words(title)}.intersection(names)
+        at
+        for at, title in enumerate(titles)
+        if plain(title) in names
+        or (len(parts := words(title)) <= MOST_WORDS and set(parts).intersection(names))
     ]
 
 

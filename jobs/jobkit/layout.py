@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import sys
 from typing import Any, Iterable, Mapping, NamedTuple, Sequence
 
 from jobkit import dates, header, rows
@@ -141,6 +142,14 @@ def _is_data(row: Row, columns: Sequence[Column], options: Mapping[str, str]) ->
     return bool(typed) and 2 * sum(typed) >= len(typed)
 
 
+def _is_damaged_data(row: Row, columns: Sequence[Column], width: int) -> bool:
+    """Such a row must not pass for a title, and so be dropped without a word."""
+    numeric = row.text.lstrip(' "')[:1].isdigit()
+    if _has_values(row, columns):
+        return numeric or _filled(row.cells) >= width
+    return numeric and len(row.cells) >= width
+
+
 def _has_values(row: Row, columns: Sequence[Column]) -> bool:
     typed = [column for column in columns if column.type != "text"]
     return 2 * sum(any(_fits(each, cell) for each in typed) for cell in row.cells) >= len(row.cells)
@@ -173,17 +182,14 @@ def _headless(
     present = [at for at in positions if at is not None]
     needed = max(present, default=0) + 1
     first = next((row for row in opening.rows if _is_data(row, columns, options)), opening.rows[0])
-    for row in opening.rows[: opening.rows.index(first)]:
-        if row.problem or (row.text.lstrip()[:1].isdigit() and _has_values(row, columns)):
-            first = row  # Damaged data, which must not pass for a title.
+    # Spaces divide any title into enough cells.
+    full = sys.maxsize if opening.delimiter == " " else needed
+    for row in opening.rows[: opening.rows.index(first) + (not opening.readable)]:
+        if row.problem or _is_damaged_data(row, columns, full):
+            first = row
             break
-        if _filled(row.cells) >= needed and opening.delimiter != " ":
-            if _has_values(row, columns):
-                first = row
-                break
+        if _filled(row.cells) >= full or (not opening.readable and len(row.cells) > 1):
             return _headed(opening._replace(header=row), file, columns, options)
-    if not opening.readable and len(first.cells) > 1 and not _has_values(first, columns):
-        return _headed(opening._replace(header=first), file, columns, options)
     widths = [_filled(row.cells) for row in opening.rows if row.offset >= first.offset]
     width = max(sorted(set(widths)), key=widths.count)
     numbered = any(options.get(column.name, "").isdecimal() for column in columns)

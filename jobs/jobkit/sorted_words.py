@@ -14,10 +14,12 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import numpy as np
 
+from jobkit import memory
+
 Array = Any
 WIDTHS = (1, 2, 4, 8)
 """In numbers of 8 bytes. Longer words are rare, and go to a dict."""
-MOST_BYTES = 24 << 20
+MOST_BYTES = min(memory.BUDGET // 5, 32 << 20)
 """Held for each width. Merging briefly takes about three times as much."""
 SPACES = np.uint64(0x2020202020202020)
 KEPT = np.array([(1 << 8 * length) - 1 for length in range(9)], np.uint64)

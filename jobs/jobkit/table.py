@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any, Callable, Dict, Iterable, Iterator, Mapping, Sequence, Tuple
 from urllib.parse import urlsplit
 
-from jobkit import columns, layout, options, rows, text
+from jobkit import columns, header, layout, options, rows, text
 from jobkit.columns import Column
 from jobkit.faults import SKIP_CURE, InputError, Place, UnclearError, count_skipped
 from jobkit.layout import Layout
@@ -142,10 +142,20 @@ class Reader:
                 cut = self.in_place and row.problem == rows.OPEN_QUOTE
                 if cut or not self.skipping:
                     message = place.down(row.offset).explain(error, row.text)
-                    hint = f" {COPY_CURE}" if place.start else ""
-                    raise InputError(message, COPY_CURE if cut else SKIP_CURE + hint) from None
+                    cure = COPY_CURE if cut else self._cure(place, form)
+                    raise InputError(message, cure) from None
                 skipped += 1
         count_skipped(skipped)
+
+    def _cure(self, place: Place, form: Layout) -> str:
+        cures = [SKIP_CURE, COPY_CURE] if place.start else [SKIP_CURE]
+        if not form.titles:
+            taken = ", ".join(
+                f"{column.name}={header.ABSENT if at is None else at + 1}"
+                for column, at in zip(self.wanted, form.positions)
+            )
+            cures.append(f"With no header, the columns are {taken}. --arg=NAME=N changes one.")
+        return "\n".join(cures)
 
     def _row(self, row: rows.Row, form: Layout) -> Values:
         cells = row.cells

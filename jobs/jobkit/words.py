@@ -8,12 +8,13 @@ import itertools
 import re
 from typing import Iterable, Iterator
 
+from jobkit import memory
+
 SPACE = re.compile(rb"\s")
 PIECE_BYTES = 1 << 20
 PLAIN_BYTES = 4 << 20
 """Less text than this is counted before numpy could be imported."""
-MOST_WORDS = 1_000_000
-MOST_LETTERS = 32 << 20
+ENTRY_BYTES = 100
 
 
 def count(blocks: Iterable[bytes]) -> Iterator[tuple[str, int]]:
@@ -43,7 +44,7 @@ def tally(batches: Iterable[list[bytes]]) -> Iterator[tuple[bytes, int]]:
         before = len(counts)
         counts.update(batch)
         letters += sum(map(len, itertools.islice(reversed(counts), len(counts) - before)))
-        if len(counts) > MOST_WORDS or letters > MOST_LETTERS:
+        if letters + ENTRY_BYTES * len(counts) > memory.BUDGET:
             yield from counts.items()
             counts.clear()
             letters = 0

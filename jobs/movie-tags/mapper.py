@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Rows of tags in, `movie<TAB>{tag: [user, time]}` out, with each tag's first use."""
+"""Rows of tags in, `movie<TAB>{tag: rank}` out. A tag's rank is that of its first use."""
 
 from __future__ import annotations
 
@@ -10,13 +10,14 @@ import sys
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[1]))  # Finds jobkit in a shell pipe too.
-from jobkit import output, table
+from jobkit import memory, output, table
 
-MOST_BYTES = 120 << 20
-TAG_BYTES, MOVIE_BYTES = 210, 330
+TAG_BYTES, MOVIE_BYTES = 140, 330
+USER_STEP = 10**20
+"""More than any two times differ by. One number orders like (user, time), at half the cost."""
 
-gc.disable()  # Nothing here forms a cycle, and looking for them would double the time.
-movies: dict[int, dict[str, tuple[int, int]]] = collections.defaultdict(dict)
+gc.disable()  # Nothing here forms a cycle, and looking for them is slow.
+movies: dict[int, dict[str, int]] = collections.defaultdict(dict)
 held = 0
 
 
@@ -29,13 +30,14 @@ for user, movie, tag, time in table.read(__file__):
     if tag is None:
         continue
     tags = movies[movie]
+    rank = user * USER_STEP + (time or 0)
     first = tags.get(tag)
     if first is None:
         held += TAG_BYTES + len(tag) + (0 if tags else MOVIE_BYTES)
-        tags[tag] = (user, time or 0)
-        if held > MOST_BYTES:
+        tags[tag] = rank
+        if held > memory.BUDGET:
             flush()
             held = 0
-    elif user <= first[0]:
-        tags[tag] = min(first, (user, time or 0))
+    elif rank < first:
+        tags[tag] = rank
 flush()

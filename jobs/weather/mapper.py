@@ -9,9 +9,9 @@ import sys
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[1]))  # Finds jobkit in a shell pipe too.
-from jobkit import output, table
+from jobkit import memory, output, table
 
-BATCH_ROWS, MOST_HELD = 100_000, 400_000
+BATCH_ROWS, ENTRY_BYTES = 50_000, 250
 
 
 def verdict(temperature: float | None, humidity: float | None, precipitation: float | None) -> str:
@@ -40,7 +40,7 @@ days = (
 while True:
     batch = list(itertools.islice(days, BATCH_ROWS))
     counts.update(batch)
-    if not batch or len(counts) > MOST_HELD:
+    if not batch or ENTRY_BYTES * len(counts) > memory.BUDGET:
         output.write(f"{date}\t{name}\t{rows}" for (date, name), rows in counts.items())
         counts.clear()
     if not batch:
