@@ -23,6 +23,10 @@ class RequestError(HowdahError):
     exit_code = 2
 
 
+class StopAllError(HowdahError):
+    """Nothing may go on, on any host."""
+
+
 class ContactLostError(HowdahError):
     """A host stopped answering, and work on it may still be running."""
 

@@ -6,7 +6,9 @@ from typing import Protocol
 class Progress(Protocol):
     """Safe to call from any thread."""
 
-    def update(self, line: str, text: str, done: int | None = None, total: int | None = None) -> None:
+    def update(
+        self, line: str, text: str, done: int | None = None, total: int | None = None
+    ) -> None:
         """Set the live line named `line`, such as a host or a download. Amounts are bytes."""
 
     def finish(self, line: str, text: str = "") -> None:

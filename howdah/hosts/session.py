@@ -1,6 +1,7 @@
 """Calls the functions of `howdah.onhost` on a host, as if they were here."""
 
 import contextlib
+import functools
 import threading
 from collections.abc import Callable, Iterator
 from typing import Any, ParamSpec, TypeVar
@@ -19,9 +20,9 @@ _ERRORS = {kind.exit_code: kind for kind in (HowdahError, RequestError, ContactL
 class _Feeder(threading.Thread):
     """Sends an iterator argument while the caller reads replies, so that neither side blocks."""
 
-    def __init__(self, pipe: Pipe, items: Iterator[object]) -> None:
+    def __init__(self, send: Callable[[bytes], None], items: Iterator[object]) -> None:
         super().__init__(daemon=True)
-        self._pipe, self._items = pipe, items
+        self._send, self._items = send, items
         self.unwanted = False
         self.failure: Exception | None = None
 
@@ -38,7 +39,7 @@ class _Feeder(threading.Thread):
     def run(self) -> None:
         with contextlib.suppress(OSError):  # the reader reports a lost host
             for frame in self._frames():
-                self._pipe.send(frame)
+                self._send(frame)
 
 
 class Session:
@@ -52,6 +53,7 @@ class Session:
         self._root = root
         self._pipe: Pipe | None = None
         self._buffer = bytearray()
+        self._sending = threading.Lock()
 
     def call(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Run it there. One positional argument may be an iterator, which is streamed."""
@@ -67,6 +69,14 @@ class Session:
             if kind != wire.RESULT:
                 yield item
 
+    def beat(self) -> None:
+        """Tell a running agent that its caller is still there. Any thread may call this."""
+        pipe = self._pipe
+        if pipe and self._sending.acquire(blocking=False):  # if not, it hears from us anyway
+            with contextlib.suppress(OSError):
+                pipe.send(wire.frame(wire.HEARTBEAT))
+            self._sending.release()
+
     def close(self) -> None:
         if self._pipe:
             self._pipe.close()
@@ -80,11 +90,13 @@ class Session:
         feed_at, feeder, kind = None, None, b""
         try:
             pipe = self._pipe or self._start()
+            send = functools.partial(self._send, pipe)
             for index, word in enumerate(args):
                 if isinstance(word, Iterator):
-                    feed_at, feeder, words[index] = index, _Feeder(pipe, word), None
+                    feed_at, feeder, words[index] = index, _Feeder(send, word), None
             request = [wire.address(function), words, kwargs, feed_at]
-            self._send(pipe, wire.frame(wire.CALL, wire.encode(request)))
+            with contextlib.suppress(OSError):  # the read that follows finds the reason
+                send(wire.frame(wire.CALL, wire.encode(request)))
             if feeder:
                 feeder.start()
             while kind not in (wire.RESULT, wire.ERROR):
@@ -110,15 +122,17 @@ class Session:
 
     def _start(self) -> Pipe:
         argv = ["python3", "-I", "-X", "utf8", "-c", sources.LOADER]
-        self._pipe = pipe = self.link.start(argv, root=self._root)
-        self._send(pipe, sources.package())
+        pipe = self.link.start(argv, root=self._root)
+        with contextlib.suppress(OSError):
+            pipe.send(sources.package())
+        self._pipe = pipe
         while wire.GREETING not in self._buffer:
             self._fill(pipe)
         del self._buffer[: self._buffer.index(wire.GREETING) + len(wire.GREETING)]
         return pipe
 
     def _send(self, pipe: Pipe, data: bytes) -> None:
-        with contextlib.suppress(OSError):  # the read that follows finds the reason
+        with self._sending:
             pipe.send(data)
 
     def _read(self, pipe: Pipe, count: int) -> bytes:
@@ -140,7 +154,9 @@ class Session:
             return
         status, stderr = pipe.outcome()
         if status == 127:
-            raise HowdahError(f"{self.name} has no python3.", "Run `sudo apt install python3` there.")
+            raise HowdahError(
+                f"{self.name} has no python3.", "Run `sudo apt install python3` there."
+            )
         if status > 0:
             raise HowdahError(f"Howdah's agent failed on {self.name}: {stderr.strip()[-2000:]}")
         raise ContactLostError(f"The connection to {self.name} was lost.", cure)

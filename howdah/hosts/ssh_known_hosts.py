@@ -13,14 +13,14 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from howdah.errors import HowdahError
+from howdah.errors import HowdahError, StopAllError
 from howdah.hosts.ssh_config import Route
 
 CERTIFICATE = "-cert-v01@openssh.com"
 
 
-class HostKeyChangedError(HowdahError):
-    """A host is not the machine it was. Nothing may go on, on any host."""
+class HostKeyChangedError(StopAllError):
+    """A host is not the machine it was."""
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,8 @@ from __future__ import annotations
 import collections.abc
 import contextlib
 import os
+import signal
+import sys
 import threading
 import time
 import traceback
@@ -26,6 +28,7 @@ class _Channel:
             os.dup2(nothing.fileno(), 1)
         self._lock = threading.Lock()
         self.busy = False
+        self.waiting_since: float | None = None
 
     def send(self, data: bytes) -> None:
         with self._lock:
@@ -33,7 +36,9 @@ class _Channel:
             self._out.flush()
 
     def read_exactly(self, count: int) -> bytes:
+        self.waiting_since = time.monotonic()
         data = self._in.read(count)
+        self.waiting_since = None
         if len(data) < count:
             raise SystemExit  # the caller has gone; `finally` blocks still run
         return data
@@ -52,7 +57,8 @@ class _Channel:
                 return
             if kind == wire.ABORT:
                 raise HowdahError("The sender broke off.")
-            yield body if kind == wire.BYTES else wire.decode(body)
+            if kind != wire.HEARTBEAT:
+                yield body if kind == wire.BYTES else wire.decode(body)
 
 
 def note(text: str) -> None:
@@ -60,6 +66,19 @@ def note(text: str) -> None:
     if _channel:
         with contextlib.suppress(OSError):  # work in hand is finished even if nobody watches
             _channel.send(wire.frame(wire.NOTE, wire.encode(text)))
+
+
+def exit_when_abandoned() -> None:
+    """From now on, end if the caller falls silent. A cut connection can stay open for hours."""
+
+    def watch(channel: _Channel, main: int) -> None:
+        while time.monotonic() - (channel.waiting_since or time.monotonic()) < wire.LEASE_SECONDS:
+            time.sleep(1)
+        signal.pthread_kill(main, signal.SIGUSR1)
+
+    if _channel:
+        signal.signal(signal.SIGUSR1, lambda *_: sys.exit(1))
+        threading.Thread(target=watch, args=(_channel, threading.get_ident()), daemon=True).start()
 
 
 def _answer(channel: _Channel, request: bytes) -> bytes:
@@ -81,14 +100,14 @@ def _answer(channel: _Channel, request: bytes) -> bytes:
 
 
 def serve() -> None:
-    global _channel
+    global _channel  # noqa: PLW0603
     _channel = channel = _Channel()
     channel.send(wire.GREETING)
     threading.Thread(target=channel.beat, daemon=True).start()
     with contextlib.suppress(BrokenPipeError):
         while True:
             kind, body = wire.read_frame(channel.read_exactly)
-            if kind == wire.CALL:  # anything else is the rest of a feed whose call has ended
+            if kind == wire.CALL:  # not a heartbeat, or the rest of a feed whose call has ended
                 channel.busy = True
                 channel.send(_answer(channel, body))
                 channel.busy = False

@@ -38,7 +38,7 @@ class Site:
     """The oldest glibc among the workers, such as `2.31`. Empty on macOS."""
     has_spark: bool
     environment: dict[str, str]
-    """JAVA_HOME, HADOOP_HOME, HADOOP_CONF_DIR, SPARK_HOME, SPARK_CONF_DIR, STREAMING_JAR, PYTHON_BIN."""
+    """JAVA_HOME, PYTHON_BIN, STREAMING_JAR, and the HOME and CONF_DIR of HADOOP and SPARK."""
     namenodes: list[str]
     """HTTP addresses, as host:port, like the next three."""
     resourcemanagers: list[str]
@@ -49,6 +49,8 @@ class Site:
     workers: list[Worker]
     container_mb: int
     """The default size of a MapReduce task or application master."""
+    replication: int
+    """The default. A daemon keeps the one that it started with, so clients say it."""
     scratch: str
     """A folder for runs' working files. It may start with `~`."""
 
@@ -58,13 +60,19 @@ def etc() -> Path:
     return Path(os.environ.get("HOWDAH_ETC", SYSTEM_ETC))
 
 
+def current_or_none() -> Site | None:
+    return current() if (etc() / "site.json").exists() else None
+
+
 @functools.lru_cache(maxsize=None)
 def current() -> Site:
     try:
         fields = json.loads((etc() / "site.json").read_bytes())
     except FileNotFoundError:
-        raise RequestError("This host is not part of a cluster.", "Run `provision` first.") from None
+        raise RequestError(
+            "This host is not part of a cluster.", "Run `provision` first."
+        ) from None
     if fields.pop("format") > FORMAT:
         raise RequestError("A newer Howdah provisioned this host.", "Upgrade Howdah.")
     fields["workers"] = [Worker(**worker) for worker in fields["workers"]]
-    return Site(**fields)
+    return Site(host=(etc() / "host").read_text().strip(), **fields)

@@ -24,6 +24,7 @@ RESULT = b"R"
 ERROR = b"X"
 
 HEARTBEAT_SECONDS = 2
+LEASE_SECONDS = 30  # how long an agent that holds the cluster's lock waits for its caller
 GREETING = b"\x00howdah-agent\x00"  # whatever a login script prints comes before this
 _HEADER = struct.Struct("!cI")
 

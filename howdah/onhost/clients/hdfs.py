@@ -134,8 +134,7 @@ class Hdfs:
     ) -> None:
         """Make a file and its parents. A write that breaks off leaves a short file behind."""
         options = {"overwrite": overwrite, "permission": f"{permission:o}"}
-        if replication:
-            options["replication"] = replication
+        options["replication"] = replication or site.current().replication
 
         def send(address: str, body: bytes | Iterable[bytes]) -> None:
             self._answer(address, "PUT", path, "CREATE", options, body).read()
