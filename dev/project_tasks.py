@@ -46,12 +46,20 @@ def run_tests(
     return 1 if status else 0
 
 
-@command(help={"upgrade": "Move the Python packages to their newest versions."})
-def lock(console: Console, *, upgrade: bool = False) -> None:
+@command(
+    help={
+        "upgrade": "Move the Python packages to their newest versions.",
+        "classes": "Instead, record the classes that go into the class-data archives.",
+    }
+)
+def lock(console: Console, *, upgrade: bool = False, classes: bool = False) -> None:
     """Pin the Python packages, Hadoop's jars and Spark by hash."""
-    from dev import pins
+    from dev import class_lists, pins
     from howdah.dist import locking
 
+    if classes:
+        class_lists.refresh(console)
+        return
     pins.refresh(upgrade=upgrade)
     locking.refresh(console)
 

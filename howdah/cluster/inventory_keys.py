@@ -119,6 +119,7 @@ class InventoryKeys(Keys):
         BeforeValidator(_words),
     ] = Field(default_factory=list)
     users: dict[str, Any] = Field(default_factory=dict)
+    ha: bool = False
     vagrant: VagrantKeys | None = None
 
 

@@ -65,6 +65,7 @@ class Cluster:
     """The inventory line of each (file, key), for messages."""
     trusted_networks: tuple[str, ...] = ()
     users: tuple[User, ...] = ()
+    ha: bool = False
 
     @property
     def is_local(self) -> bool:

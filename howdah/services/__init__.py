@@ -1,1 +1,1 @@
-"""One module for each service: its daemons, ports and files."""
+"""What each host should have: pure functions of the inventory, the roster and the host's facts."""

@@ -1,0 +1,66 @@
+"""Class-data archives, which halve a JVM's start, and the two small Java classes of our own."""
+
+import functools
+import gzip
+import json
+from collections.abc import Iterator
+
+from howdah import places
+from howdah.onhost.admin import class_archives
+from howdah.onhost.admin.layout import Layout
+from howdah.onhost.admin.records import Resource, digest
+from howdah.services.view import Whole
+
+_HADOOP_FOLDERS = ("common/lib", "common", "hdfs/lib", "hdfs", "mapreduce", "yarn/lib", "yarn")
+
+
+def hadoop_jars(layout: Layout) -> str:
+    """An archive is used only by a JVM whose classpath begins with exactly this."""
+    return ":".join(f"{layout.hadoop}/share/hadoop/{folder}/*" for folder in _HADOOP_FOLDERS)
+
+
+def _jars(layout: Layout, product: str) -> str:
+    return hadoop_jars(layout) if product == "hadoop" else f"{layout.spark}/jars/*"
+
+
+@functools.cache
+def _class_list(product: str) -> str:
+    path = places.bundled("templates") / f"classes/{product}.txt.gz"
+    return gzip.decompress(path.read_bytes()).decode()
+
+
+def _recipe(whole: Whole, product: str, source: Resource, argv: list[str]) -> dict[str, list[str]]:
+    return {"argv": argv, "depends": [digest(source.content), whole.releases[product]]}
+
+
+def archives(whole: Whole) -> Iterator[Resource]:
+    layout, recipes = whole.layout, {}
+    for product in whole.releases if whole.shares_classes else ():
+        names = Resource("file", f"{layout.opt}/{product}.classlist", _class_list(product))
+        argv = [
+            f"{layout.java}/bin/java",
+            "-Xshare:dump",
+            "-Xmx256m",
+            "-cp",
+            _jars(layout, product),
+        ]
+        argv += [f"-XX:SharedClassListFile={names.name}", "-XX:SharedArchiveFile={out}"]
+        recipes[f"{layout.opt}/{product}.jsa"] = _recipe(whole, product, names, argv)
+        yield names
+    yield Resource("file", f"{layout.etc}/{class_archives.RECIPES}", json.dumps(recipes, indent=1))
+
+
+def own(whole: Whole) -> Iterator[Resource]:
+    layout = whole.layout
+    ours = {"WebGuard": "hadoop"} if whole.cluster.is_local else {}
+    ours.update({"LocalFiles": "spark"} if whole.roster.has_spark else {})
+    for name, product in ours.items():
+        text = (places.bundled("templates") / f"classes/{name}.java").read_text()
+        source = Resource("file", f"{layout.opt}/{name}.java", text)
+        argv = [f"{layout.java}/bin/javac", "-J-XX:TieredStopAtLevel=1", "-proc:none", "-nowarn"]
+        argv += ["-cp", _jars(layout, product), "-d", "{out}", source.name]
+        recipe = {**_recipe(whole, product, source, argv), "java": whole.cluster.java}
+        yield from (
+            source,
+            Resource("build", f"{layout.opt}/{product}-classes", json.dumps(recipe)),
+        )
