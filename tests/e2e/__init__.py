@@ -1,0 +1,1 @@
+"""Tests that share two clusters. As a package, so that those are gone before other tests run."""
