@@ -30,12 +30,8 @@ NOT_TEXT = {
     rb"\x28\xb5\x2f\xfd": "a zstd archive",
     rb"(?s).{257}ustar[ \0]": "a tar archive",
 }
-# Left to choose among all code pages, the detector takes short Western text for Baltic or Czech.
-ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
-MARK_UNDECODABLE = "howdah.mark"
-
-# A lone surrogate stands for bytes that cannot be decoded, until their line is known.
-codecs.register_error(MARK_UNDECODABLE, lambda error: ("\udcff", getattr(error, "end", 0)))
+# Left to choose among all code pages, a detector takes short Western text for Baltic or Czech.
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
 
 class Stream(Protocol):
@@ -67,11 +63,15 @@ class Decoded:
 
     def __init__(self, source: Source, encoding: str | None, skipping: bool = False) -> None:
         self.source = source
-        self.encoding = encoding or "ascii"
+        self.encoding = encoding
+        """None for as long as none was given and the text is ASCII."""
         self.packing = ""
         self.skipped = 0
-        self._given = bool(encoding)
         self._skipping = skipping
+
+    @property
+    def codec(self) -> str:
+        return codecs.lookup(self.encoding or "utf-8").name.removesuffix("-sig")
 
     def blocks(self) -> Generator[tuple[Place, bytes], None, None]:
         lines = text.whole_lines(self._recoded(self._unpacked()), Place(self.source.name))
@@ -88,30 +88,31 @@ class Decoded:
             for suffix, (magic, unpack) in UNPACKERS.items():
                 if re.match(magic, start):
                     self.packing, stream = suffix, unpack(stream)
-            yield from chunks_of(stream, self.source.name)
+            for index, chunk in enumerate(chunks_of(stream, self.source.name)):
+                if index == 0:
+                    self._refuse_other_formats(chunk)
+                yield chunk
 
     def _recoded(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
-        """UTF-8, perhaps with faults. ASCII says nothing of an encoding, so it just passes."""
-        for index, chunk in enumerate(chunks):
-            if index == 0:
-                self._refuse_other_formats(chunk)
-            if not self._given and chunk.isascii() and (index or b"\0" not in chunk):
+        """UTF-8, with the bytes that could not be decoded left in it until their line is known."""
+        for chunk in chunks:
+            # ASCII tells a detector nothing, and a file's first accent may be far down.
+            if not self.encoding and chunk.isascii() and b"\0" not in chunk:
                 yield chunk
                 continue
-            ahead = [chunk, *itertools.islice(chunks, 1)]
-            if not self._given:
-                self.encoding = self._detected(b"".join(ahead))
-            rest = itertools.chain(ahead, chunks)
-            if codecs.lookup(self.encoding).name in ("utf-8", "utf-8-sig"):
+            ahead = b"".join([chunk, *itertools.islice(chunks, 1)])
+            self.encoding = self.encoding or _detected(ahead)
+            rest = itertools.chain([ahead], chunks)
+            if self.codec == "utf-8":
                 yield from rest
                 return
             try:
-                for piece in codecs.iterdecode(rest, self.encoding, MARK_UNDECODABLE):
+                for piece in codecs.iterdecode(rest, self.codec, "surrogateescape"):
                     yield piece.encode("utf-8", "surrogatepass")
             except UnicodeError as error:
                 raise HowdahError(
-                    f"Cannot read {self.source.name} as {self.encoding}: {error}.",
-                    "Give another --encoding.",
+                    f"Cannot read {self.source.name} as {self.codec.upper()}: {error}.",
+                    "Check that the file is complete, or name another --encoding.",
                 ) from None
 
     def _refuse_other_formats(self, start: bytes) -> None:
@@ -121,16 +122,6 @@ class Decoded:
                     f"{self.source.name} is {kind}, and the job reads text.",
                     "Unpack it, or save it as text or CSV.",
                 )
-
-    def _detected(self, data: bytes) -> str:
-        import charset_normalizer
-
-        sample = _telling_part(data)
-        best = charset_normalizer.from_bytes(
-            sample, cp_isolation=ENCODINGS, preemptive_behaviour=False
-        ).best()
-        # With no verdict, reading it as UTF-8 names the first line that is not.
-        return best.encoding if best and best.encoding != "ascii" else "utf_8"
 
     def _checked(self, block: bytes, place: Place) -> bytes:
         try:
@@ -147,10 +138,9 @@ class Decoded:
         return block
 
     def _undecodable(self, line: bytes, place: Place) -> InputError:
-        shown = line.replace(b"\xed\xb3\xbf", "\ufffd".encode()).decode(errors="backslashreplace")
-        name = codecs.lookup(self.encoding).name.upper()
+        shown = line.decode(errors="backslashreplace")
         return InputError(
-            place.explain(f"this is not {name}", shown),
+            place.explain(f"this is not {self.codec.upper()}", shown),
             "Name the file's encoding, as in --encoding=windows-1252, "
             "or add --arg=bad-rows=skip to skip and count such lines.",
         )
@@ -174,11 +164,9 @@ def _filled(stream: Stream) -> bytes:
     return data
 
 
-def _telling_part(data: bytes) -> bytes:
-    """Whole characters from where the data stops being ASCII: the detector is strict and slow."""
-    if b"\0" in data[:4096] or data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data[:4096]
-    first = re.search(rb"[\x80-\xff]", data)
-    start = max(0, first.start() - 1024) if first else 0
-    end = re.compile(rb"[^\x80-\xbf]|$").search(data, min(len(data), start + 16_384))
-    return data[start : end.start() if end else None]
+def _detected(data: bytes) -> str | None:
+    import chardet
+
+    return chardet.detect(
+        data, include_encodings=ENCODINGS, no_match_encoding="utf-8", max_bytes=len(data)
+    )["encoding"]

@@ -1,6 +1,5 @@
 """Decides which inputs are read where they are, and joins the others into a few clean parts."""
 
-import codecs
 import contextlib
 import itertools
 import json
@@ -88,7 +87,7 @@ class Reading:
                     yield from (block for _, block in decoded.blocks())
                     if decoded.skipped:
                         self._progress.note(f"{source.name}: Skipped rows: {decoded.skipped:,}")
-                if decoded.encoding == "cp1252" and not self._encoding:
+                if decoded.codec == "cp1252" and not self._encoding:
                     self._note(source.name, "read as Windows-1252; --encoding names another")
 
     def _keep_in_place(self, source: Source) -> bool:
@@ -107,7 +106,7 @@ class Reading:
             or path in self._layouts
             or decoded.skipped
             or decoded.packing != (suffix if suffix in HADOOP_SUFFIXES else "")
-            or codecs.lookup(decoded.encoding).name not in ("ascii", "utf-8", "utf-8-sig")
+            or decoded.codec != "utf-8"
         ):
             return False
         layout = self._tables.layout_in_place(*first) if self._tables else None

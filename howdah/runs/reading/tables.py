@@ -68,7 +68,7 @@ class Tables:
     def _settled(self, form: Layout, blocks: Blocks) -> tuple[Layout, Blocks]:
         """Read on until a date shows its order, keeping what was passed on disk."""
         places.cache().mkdir(parents=True, exist_ok=True)
-        passed = tempfile.SpooledTemporaryFile(8 << 20, dir=places.cache())  # noqa: SIM115
+        passed = tempfile.SpooledTemporaryFile(8 << 20, dir=str(places.cache()))  # noqa: SIM115
         count, order, doubt = 0, "", None
         for place, block in blocks:
             pickle.dump((place, block), passed)
