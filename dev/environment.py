@@ -12,6 +12,8 @@ from pathlib import Path
 CHECKOUT = Path(__file__).resolve().parent.parent
 VENV = CHECKOUT / ".venv"
 PYTHON = VENV / "bin" / "python"
+PEERS = VENV / "peers"
+"""A second environment, for the tools that the benchmarks compare Howdah with."""
 
 _WHEELS = "usr/share/python-wheels"
 
@@ -20,38 +22,39 @@ exec "$(dirname "$0")/python" "$(dirname "$0")/.main/howdah" "$@"
 """
 
 
-def prepare(name: str) -> None:
-    """Install requirements/NAME.txt, unless .venv holds the copy that says it is installed."""
+def prepare(name: str, venv: Path = VENV) -> None:
+    """Install requirements/NAME.txt, unless `venv` holds the copy that says it is installed."""
     requirements = CHECKOUT / "requirements" / f"{name}.txt"
-    receipt = VENV / requirements.name
+    receipt, python = venv / requirements.name, venv / "bin" / "python"
     with (CHECKOUT / "inv").open() as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         wanted = requirements.read_bytes()
-        if PYTHON.exists() and receipt.exists() and receipt.read_bytes() == wanted:
+        if python.exists() and receipt.exists() and receipt.read_bytes() == wanted:
             return
-        print(f"Installing requirements/{requirements.name} into {VENV}", file=sys.stderr)
-        if not PYTHON.exists():
+        print(f"Installing requirements/{requirements.name} into {venv}", file=sys.stderr)
+        if not python.exists():
             # By its real name, so that an upgraded python3 breaks the link, not the packages.
-            python = os.path.realpath(sys.executable)
-            _run(python, "-I", "-m", "venv", "--clear", "--without-pip", VENV)
+            base = os.path.realpath(sys.executable)
+            _run(base, "-I", "-m", "venv", "--clear", "--without-pip", venv)
         interrupted = receipt.exists() and not receipt.read_bytes()
         receipt.write_bytes(b"")
-        _install(requirements, interrupted, lock.fileno())
-        _link_checkout()
+        _install(venv, requirements, interrupted, lock.fileno())
+        if venv == VENV:
+            _link_checkout()
         receipt.write_bytes(wanted)
 
 
-def _install(requirements: Path, interrupted: bool, lock: int) -> None:
+def _install(venv: Path, requirements: Path, interrupted: bool, lock: int) -> None:
     options = ["--quiet", "--disable-pip-version-check", "--no-warn-script-location"]
     options += ["--no-user", "--require-hashes", "--no-deps", f"--requirement={requirements}"]
     if interrupted:
         # pip takes a half-written package for a whole one, and may be half-written itself.
         options.append("--ignore-installed")
     with tempfile.TemporaryDirectory() as scratch:
-        has_pip = not interrupted and any(VENV.glob("lib/*/site-packages/pip"))
+        has_pip = not interrupted and any(venv.glob("lib/*/site-packages/pip"))
         pip = ["-m", "pip"] if has_pip else [str(_pip_wheel(Path(scratch)) / "pip")]
         # pip shares the lock, in case it outlives us.
-        _run(PYTHON, "-I", *pip, "install", *options, keep=(lock,))
+        _run(venv / "bin" / "python", "-I", *pip, "install", *options, keep=(lock,))
 
 
 def _pip_wheel(scratch: Path) -> Path:
