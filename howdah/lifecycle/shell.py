@@ -2,10 +2,11 @@
 
 import contextlib
 import shlex
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from howdah.cluster.model import Cluster
 from howdah.errors import HowdahError, RequestError
+from howdah.hosts import local_place
 from howdah.hosts.fanout import Fleet
 from howdah.hosts.link import Link
 from howdah.hosts.session import Session
@@ -39,8 +40,8 @@ def command_line(words: Sequence[str]) -> str | None:
 
 @contextlib.contextmanager
 def one_link(cluster: Cluster, progress: Progress, name: str | None) -> Iterator[Link]:
-    """To that host, provisioned or not, or else to the first member that answers."""
-    if name is None or cluster.is_local:
+    """To that host, whatever state it is in, or else to the first member that answers."""
+    if name is None or (cluster.is_local and not local_place.is_open()):
         with open_gateway(cluster, progress, spark=True) as gateway:
             gateway.session.close()
             yield gateway.session.link
@@ -53,24 +54,27 @@ def run_on_each(
     cluster: Cluster,
     progress: Progress,
     names: Sequence[str],
-    command: str,
+    program: Callable[[Session], Iterator[shell.Lines | int]],
     show: Callable[[str, shell.Lines], None],
-) -> Mapping[str, int | HowdahError]:
-    """Each host's exit status, or what kept it from giving one. Many threads call `show`."""
+    ended: Callable[[str, int | HowdahError], None],
+) -> None:
+    """`ended` gets each host's exit status, or what kept it from giving one. Many threads call back."""
 
-    def run(name: str) -> int:
-        status = 0
-        with contextlib.closing(Session(fleet.link(name))) as session:
-            for item in session.stream(shell.run, command):
-                if isinstance(item, int):
-                    status = item
-                elif item.text:
-                    show(name, item)
-        return status
+    def run(name: str) -> None:
+        try:
+            with contextlib.closing(Session(fleet.link(name))) as session:
+                for item in program(session):
+                    if isinstance(item, int):
+                        ended(name, item)
+                    elif item.text:
+                        show(name, item)
+        except HowdahError as error:
+            ended(name, error)  # now, since on the other hosts it may never end
 
     with Fleet(cluster, progress) as fleet:
         # All logins come first, so that a changed host key stops the command on every host.
         links = fleet.each(fleet.link, names)
-        failed = {name: link for name, link in links.items() if isinstance(link, HowdahError)}
-        outcomes = {**failed, **fleet.each(run, [name for name in names if name not in failed])}
-    return {name: outcomes[name] for name in names}
+        for name, link in links.items():
+            if isinstance(link, HowdahError):
+                ended(name, link)
+        fleet.each(run, [name for name in names if not isinstance(links[name], HowdahError)])

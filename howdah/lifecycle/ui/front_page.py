@@ -1,11 +1,15 @@
 """The page that lists the cluster's own."""
 
+import contextlib
 import html
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
+from http import HTTPStatus
+from http.client import HTTPException
 
 from howdah.hosts.link import Pipe
+from howdah.lifecycle.ui import upstream
 from howdah.lifecycle.ui.links import PREFIX, Endpoint
 from howdah.onhost.site import Site
 
@@ -30,31 +34,44 @@ class Page:
 
 
 def pages(site: Site, dial: Callable[[Endpoint], Pipe]) -> dict[Page, bool]:
-    """Each page, and whether it answers. Of a pair of daemons, a dead one is left out."""
+    """Each page, and whether it answers. Of a pair of masters, the active one stands for both."""
+    services = (site.namenodes, site.resourcemanagers, [site.job_history], [site.spark_history])
+    present = [[*map(Endpoint.parse, addresses)] for addresses in services if all(addresses)]
+    with ThreadPoolExecutor(len(present)) as pool:
+        chosen = list(pool.map(lambda endpoints: _best(endpoints, dial), present))
     kinds = (
-        ("HDFS", "Space and DataNodes", site.namenodes, "/"),
-        ("Files", "Browse and download", site.namenodes, "/explorer.html"),
-        ("YARN", "Running applications and their logs", site.resourcemanagers, "/"),
-        ("Job history", "Finished MapReduce jobs", [site.job_history], "/"),
-        ("Spark history", "Finished Spark applications", [site.spark_history], "/"),
+        [("HDFS", "Space and DataNodes", "/"), ("Files", "Browse and download", "/explorer.html")],
+        [("YARN", "Running applications and their logs", "/")],
+        [("Job history", "Finished MapReduce jobs", "/")],
+        [("Spark history", "Finished Spark applications", "/")],
     )
-    listed = [
-        Page(title, about, Endpoint.parse(address), path)
-        for title, about, addresses, path in kinds
-        for address in filter(None, addresses)
-    ]
+    return {
+        Page(title, about, endpoint, path): answers
+        for (endpoint, answers), listed in zip(chosen, kinds, strict=False)  # Spark may be absent
+        for title, about, path in listed
+    }
 
-    def answers(page: Page) -> bool:
-        try:
-            dial(page.endpoint).close()
-        except OSError:
-            return False
-        return True
 
-    with ThreadPoolExecutor(8) as pool:
-        up = dict(zip(listed, pool.map(answers, listed), strict=True))
-    served = {page.title for page in listed if up[page]}
-    return {page: up[page] for page in listed if up[page] or page.title not in served}
+def _best(endpoints: list[Endpoint], dial: Callable[[Endpoint], Pipe]) -> tuple[Endpoint, bool]:
+    """Asks all at once, and does not wait for one whose host is off."""
+
+    def is_active(endpoint: Endpoint) -> bool:
+        with contextlib.closing(dial(endpoint)) as pipe:
+            if len(endpoints) == 1:
+                return True
+            headers = {"Host": str(endpoint)}
+            return upstream.request(pipe, "GET", "/isActive", headers, None).status == HTTPStatus.OK
+
+    pool = ThreadPoolExecutor(len(endpoints))
+    asked = {pool.submit(is_active, endpoint): endpoint for endpoint in endpoints}
+    pool.shutdown(wait=False)
+    best = endpoints[0], False
+    for answer in as_completed(asked):
+        with contextlib.suppress(OSError, HTTPException):
+            if answer.result():
+                return asked[answer], True
+            best = asked[answer], True
+    return best
 
 
 def front_page(cluster: str, listed: dict[Page, bool]) -> bytes:

@@ -44,8 +44,8 @@ class Origin(socketserver.ThreadingTCPServer):
 class Proxy:
     """Serves from the moment it is made until `close`."""
 
-    def __init__(self, cluster: Cluster, link: Link, site: Site, port: int = 0) -> None:
-        self._link, self.site = link, site
+    def __init__(self, cluster: Cluster, link: Link, site: Site, user: str, port: int = 0) -> None:
+        self._link, self.site, self.user = link, site, user
         self.links = Links(_members(cluster))
         self.door = Door()
         self.failures: queue.SimpleQueue[Exception] = queue.SimpleQueue()

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from typing import TYPE_CHECKING
-from urllib.parse import urljoin
+from urllib.parse import quote, urljoin
 
 from howdah.errors import HowdahError
 from howdah.lifecycle.ui import links, upstream
@@ -92,7 +92,7 @@ class Relay(BaseHTTPRequestHandler):
         try:
             with contextlib.closing(proxy.dial(endpoint)) as pipe:
                 body = self._upload(length) if length else None
-                answer = upstream.request(pipe, self.command, path, headers, body)
+                answer = upstream.request(pipe, self.command, _as(proxy.user, path), headers, body)
                 self._pass_on(answer, endpoint, path)
         except (OSError, http.client.HTTPException) as error:
             why = f"{endpoint} gave no page ({error}). `status` shows which daemons are running."
@@ -163,6 +163,13 @@ class Relay(BaseHTTPRequestHandler):
             self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data) if length is None else data)
         if length is None:
             self.wfile.write(b"0\r\n\r\n")
+
+
+def _as(user: str, path: str) -> str:
+    """Hadoop takes a request that names nobody for `dr.who`'s, who may not enter anyone's home."""
+    if not path.startswith("/webhdfs/") or re.search(r"(?i)[?&]user\.name=", path):
+        return path
+    return f"{path}{'&' if '?' in path else '?'}user.name={quote(user, safe='')}"
 
 
 def _download(answer: http.client.HTTPResponse) -> Iterator[bytes]:

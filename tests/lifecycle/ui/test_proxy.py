@@ -65,7 +65,7 @@ def served():
             http_headers={"X-Secret": "yes"},
         )
         link = SimpleNamespace(dial=dial)
-        with contextlib.closing(Proxy(LOCAL, link, site)) as proxy:
+        with contextlib.closing(Proxy(LOCAL, link, site, "a b")) as proxy:
             cookie = {"Cookie": ask(proxy.invitation).headers["Set-Cookie"].split(";")[0]}
             front = proxy.origin(None).url
             via = f"{front}/.howdah/{up}"
@@ -126,6 +126,14 @@ def test_a_daemon_gets_the_sites_headers_and_only_its_own_cookies(served):
     assert (seen["path"], seen["size"]) == ("/a%20b?c", 1 << 20)
 
 
+def test_webhdfs_is_asked_as_the_login_unless_the_page_names_someone(served):
+    def arriving(path):
+        return json.load(ask(served.via + path, served.cookie))["path"]
+
+    assert arriving("/webhdfs/v1/x?op=OPEN") == "/webhdfs/v1/x?op=OPEN&user.name=a%20b"
+    assert arriving("/webhdfs/v1/x?user.name=c") == "/webhdfs/v1/x?user.name=c"
+
+
 def test_a_download_flows_before_its_end_and_a_broken_one_looks_broken(served):
     with ask(f"{served.via}/slow", served.cookie) as slow:
         assert slow.read(7) == b'{"path"'
@@ -154,4 +162,4 @@ def test_a_lost_link_ends_the_wait(served, monkeypatch):
 
 def test_a_port_in_use_is_named(served):
     with pytest.raises(RequestError, match="already in use"):
-        Proxy(LOCAL, served.link, served.proxy.site, urlsplit(served.front).port)
+        Proxy(LOCAL, served.link, served.proxy.site, "me", urlsplit(served.front).port)

@@ -1,0 +1,1 @@
+"""What `status`, `doctor` and `logs` read on a host. Nothing here changes anything."""
