@@ -100,6 +100,39 @@ def lab_down(console: Console, *, name: str = "dev") -> None:
     console.note(f"The lab {name} is gone.")
 
 
+@command(
+    help={
+        "only": "A row, or ROW:PEER, or several with commas between. docs/performance.md lists them.",
+        "runs": "How many times to time each piece of work.",
+        "peer_runs": "The same for the peers, which take far longer. Default: --runs.",
+        "size": "Megabytes of input for the large jobs and copies.",
+        "save": "Write the figures to this file as JSON, as they come.",
+        "keep": "Leave the jobs' test host up, with its daemons stopped, for the next run.",
+    }
+)
+def bench(
+    console: Console,
+    *,
+    only: list[str],
+    runs: int = 3,
+    peer_runs: int | None = None,
+    size: int = 1000,
+    save: str = "",
+    keep: bool = False,
+) -> None:
+    """Time Howdah beside its peers on test hosts, and print the ratios. All rows take hours."""
+    from benchmarks import catalog, figures
+    from benchmarks.bench import Options
+
+    chosen = catalog.select(only)
+    options = Options(runs, runs if peer_runs is None else peer_runs, size)
+    _require_root()
+    found, failed = catalog.run(chosen, options, console, save=save, keep=keep)
+    console.out(figures.table(found))
+    if failed:
+        raise HowdahError(f"These rows failed, as said above: {', '.join(failed)}.")
+
+
 def _require_root() -> None:
     if sys.platform != "linux" or os.geteuid() != 0:
         raise RequestError(
@@ -107,4 +140,4 @@ def _require_root() -> None:
         )
 
 
-TASKS = (run_tests, lock, lab_up, lab_down)
+TASKS = (run_tests, bench, lock, lab_up, lab_down)

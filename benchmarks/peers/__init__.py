@@ -1,0 +1,1 @@
+"""What Howdah is compared with: Apache's defaults, Ansible and pyinfra."""

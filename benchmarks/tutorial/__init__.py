@@ -1,0 +1,1 @@
+"""Jobs written as tutorials write them. These files are copied to the test host."""
