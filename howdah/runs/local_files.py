@@ -17,6 +17,7 @@ T = TypeVar("T")
 
 CHUNK = 1 << 20
 STDIN = "-"
+_UNANNOUNCED_SECONDS = 0.3
 
 
 @dataclass(frozen=True)
@@ -93,8 +94,8 @@ def digest(path: Path) -> str:
 
 
 def metered(items: Iterable[T], progress: Progress, text: str, total: int | None) -> Iterator[T]:
-    """Pass items on, showing on a live line how many bytes have gone by."""
-    done, shown = 0, 0.0
+    """Pass items on, showing on a live line how many bytes have gone by, unless it is over at once."""
+    done, shown = 0, time.monotonic() + _UNANNOUNCED_SECONDS
     try:
         for item in items:
             done += len(item) if isinstance(item, bytes) else 0

@@ -35,7 +35,7 @@ class Request:
                 f"{self.job.name} gets its input's bytes untouched, so --encoding has no effect.",
                 "Leave it out, or convert the file first with `iconv`.",
             )
-        if self.timeout is not None and self.timeout <= 0:
+        if self.timeout is not None and not self.timeout > 0:
             raise RequestError("--timeout must be more than 0 seconds.")
         if self.overwrite and not self.output:
             raise RequestError("--overwrite has no effect without --output.")

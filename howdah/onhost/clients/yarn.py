@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import re
 from dataclasses import dataclass
 from typing import Any, Iterable, Iterator
@@ -46,6 +47,8 @@ class Application:
     containers: int
     aggregating: bool
     """Whether its logs have yet to reach HDFS."""
+    wanted_mb: int = 0
+    """The smallest container that it has asked for and not got."""
 
     @property
     def is_active(self) -> bool:
@@ -66,7 +69,9 @@ def _application(fields: dict[str, Any]) -> Application:
     names = ("id", "name", "user", "queue", "applicationType", "state", "finalStatus", "progress")
     names_too = ("diagnostics", "startedTime", "elapsedTime", "runningContainers")
     aggregating = fields.get("logAggregationStatus") in ("NOT_START", "RUNNING")
-    values: list[Any] = [*(fields[name] for name in names + names_too), aggregating]
+    asks = _many(fields.get("resourceRequests"))
+    wanted = min((ask["capability"]["memory"] for ask in asks if ask["numContainers"]), default=0)
+    values: list[Any] = [*(fields[name] for name in names + names_too), aggregating, wanted]
     return Application(*values)
 
 
@@ -128,6 +133,18 @@ class Yarn:
         body = b'{"state": "KILLED"}'
         self._masters.run(lambda at: http.json_of(at, http.request(at, "PUT", target, body)))
 
+    def end_master(self, application: str) -> None:
+        """Free the container of a master that has reported its outcome and only lingers."""
+        for attempt in self._attempts(application)[-1:]:
+            path = f"/ws/v1/cluster/containers/{attempt['containerId']}/signal/FORCEFUL_SHUTDOWN"
+            self._masters.run(functools.partial(self._post, self._target(path)))
+
+    def lost_masters(self, application: str) -> list[str]:
+        """Why each of its masters that was replaced by another ended."""
+        earlier = [attempt["appAttemptId"] for attempt in self._attempts(application)[:-1]]
+        details = (self.get(f"apps/{application}/appattempts/{attempt}") for attempt in earlier)
+        return [each.get("appAttempt", each).get("diagnosticsInfo", "") for each in details]
+
     def log_files(self, application: str) -> list[LogFile]:
         """The logs of running containers and masters, and of all once they are aggregated."""
         found = {(log.container, log.name): log for log in self._aggregated_logs(application)}
@@ -154,12 +171,17 @@ class Yarn:
                 if wanted:
                     yield wanted
 
+    def _attempts(self, application: str) -> list[Any]:
+        return _many(self.get(f"apps/{application}/appattempts")["appAttempts"].get("appAttempt"))
+
+    def _post(self, target: str, address: str) -> None:
+        http.request(address, "POST", target, b"").read()
+
     def _containers(self, application: str) -> dict[str, str]:
         """The HTTP address of the NodeManager of each container that can still be named."""
         found = {}
         with contextlib.suppress(http.DaemonError):
-            attempts = self.get(f"apps/{application}/appattempts")["appAttempts"]
-            for attempt in _many(attempts.get("appAttempt")):
+            for attempt in self._attempts(application):
                 found[attempt["containerId"]] = attempt["nodeHttpAddress"]
                 live = self.get(
                     f"apps/{application}/appattempts/{attempt['appAttemptId']}/containers"

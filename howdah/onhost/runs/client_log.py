@@ -49,7 +49,7 @@ _TRACE = re.compile(
     r"([a-z]\w*\.)+\w*(Exception|Error)\b"
 )
 _NOISE = re.compile(
-    r"Streaming Command Failed!|SLF4J: |Setting default log level|To adjust logging"
+    r"packageJobJar: |Streaming Command Failed!|SLF4J: |Setting default log level|To adjust logging"
 )
 _KEPT_LINES = 2000
 

@@ -17,6 +17,7 @@ from howdah.onhost.runs.workspace import Workspace
 
 _TASK_ENVIRONMENTS = ("mapreduce.map.env", "mapreduce.reduce.env", "yarn.app.mapreduce.am.env")
 _PLAIN = re.compile(r"[\w./:=@+-]*", re.ASCII)
+_OWN_TEMPORARY = "-Djava.io.tmpdir=../tmp"  # a JVM that is killed leaves its files behind
 # Spark joins a Python driver's stderr to its stdout, which is kept for results.
 _DRIVER_PYTHON = '#!/bin/sh\nexec "$PYTHON_BIN" "$@" 2>>"$HOWDAH_STDERR"\n'
 
@@ -37,6 +38,10 @@ def base_environment() -> dict[str, str]:
         # Java decodes its arguments by the locale.
         "LC_ALL": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
     }
+
+
+def _add_options(environment: dict[str, str], name: str, *options: str) -> None:
+    environment[name] = " ".join([*options, environment.get(name, "")])
 
 
 def for_yarn(value: str) -> str:
@@ -79,15 +84,16 @@ class Submission:
         }
         environment = {**base_environment(), **({} if step.kind == "streaming" else self.plan.env)}
         environment["HADOOP_CONF_DIR"] = environment["YARN_CONF_DIR"] = str(self.workspace.conf)
+        (self.workspace.job / "tmp").mkdir(exist_ok=True)
         if step.kind == "spark":
+            _add_options(environment, "SPARK_SUBMIT_OPTS", _OWN_TEMPORARY)
             argv = self._spark(environment, libraries)
             own_files = {}
         else:
             defaults = settings.of_site("mapred-site")
             conf.update(tuning.for_mapreduce(step, self.load, here, self.plan.bundled, defaults))
-            if self.load.is_small or step.kind == "streaming":
-                options = environment.get("HADOOP_CLIENT_OPTS", "")
-                environment["HADOOP_CLIENT_OPTS"] = f"{tuning.QUICK_JVM} {options}"
+            quick = [tuning.QUICK_JVM] if self.load.is_small or step.kind == "streaming" else []
+            _add_options(environment, "HADOOP_CLIENT_OPTS", _OWN_TEMPORARY, *quick)
             argv = self._java(conf, jar) if jar else self._streaming(conf)
             own_files = {"log4j.properties": client_log.LOG4J}
         conf.update({key: value for key, value in step.conf.items() if key[:6] != "spark."})
@@ -163,6 +169,8 @@ class Submission:
         step, files = self.plan.steps[self.index], self.workspace.files
         conf = {
             "spark.ui.showConsoleProgress": "true",
+            # The inputs are in HDFS even for a program that sets a local master.
+            "spark.hadoop.fs.defaultFS": settings.filesystem(),
             "spark.yarn.stagingDir": f"{settings.filesystem()}{self.places.staged}/spark",
             **tuning.for_spark(step, self.load, settings.of_spark()),
         }
@@ -194,7 +202,9 @@ class Submission:
         starter = self.workspace.job / "python"
         starter.write_text(_DRIVER_PYTHON)
         starter.chmod(0o755)
-        search = [self.workspace.files, libraries, self.plan.env.get("PYTHONPATH")]
+        # With a local master, the workers find spark_worker by the last of these.
+        own_path = self.plan.env.get("PYTHONPATH")
+        search = [self.workspace.files, libraries, own_path, self.workspace.job]
         environment.update(
             PYSPARK_DRIVER_PYTHON=str(starter),
             HOWDAH_STDERR=str(self.workspace.stderr),

@@ -18,6 +18,7 @@ _EXCEPTION = re.compile(r"(?:Error: |Caused by: )(?:\S+: )*((?:\w+\.)+[\w$]*(?:E
 _PASSING = re.compile(
     r"java\.(io|net|nio)\.|org\.apache\.hadoop\.|.*(Interrupted|Timeout)Exception"
 )
+_BEYOND = r"beyond (?:the )?'?(?i:physical)"
 _MOST_LINES = 80
 
 _MEMORY = "--conf=mapreduce.map.memory.mb=MB, mapreduce.reduce.memory.mb or spark.executor.memory"
@@ -29,7 +30,7 @@ _CURES = {
     r"above the max threshold|more than the supported max|InvalidResourceRequestException": (
         f"The job asks for a larger container than any worker has. Ask for less: {_MEMORY}."
     ),
-    r"OutOfMemoryError|MemoryError|beyond (the )?'?(?i:physical)|ran out|code:? (137|52)\b": (
+    rf"OutOfMemoryError|Java heap space|MemoryError|{_BEYOND}|ran out|code:? (137|52)\b": (
         f"It ran out of memory. Keep less in memory, or ask for more: {_MEMORY}."
     ),
     r"UnsupportedClassVersionError": (
@@ -72,7 +73,7 @@ def condense(lines: Sequence[str]) -> str:
 def is_deterministic(lines: Sequence[str]) -> bool:
     """Whether a failed task attempt would fail again on any worker."""
     text = "\n".join(lines)
-    if re.search(r"Java heap space|beyond (the )?'?(?i:physical)|Type mismatch in", text):
+    if re.search(rf"Java heap space|{_BEYOND}|Type mismatch in", text):
         return True
     causes = [
         (index, found) for index, line in enumerate(lines) if (found := _EXCEPTION.match(line))
@@ -90,6 +91,12 @@ def is_deterministic(lines: Sequence[str]) -> bool:
     return bool((through_user or is_linkage) and not _PASSING.match(root[1]))
 
 
+def overdraft(text: str) -> str:
+    """From YARN's account of a container that it killed for its memory, the part that matters."""
+    found = re.search(rf"(?s){_BEYOND}.*?Current usage: (.+? of .+?) physical", text)
+    return f"A task ran out of memory: it used {found[1]}, and YARN ended it." if found else ""
+
+
 def cure(message: str) -> str:
     for pattern, advice in _CURES.items():
         if found := re.search(pattern, message):
@@ -97,7 +104,7 @@ def cure(message: str) -> str:
     return ""
 
 
-def why_waiting(app: Application, nodes: Sequence[Node], container_mb: int) -> str:
+def why_waiting(app: Application, nodes: Sequence[Node]) -> str:
     """Why an application gets no container, or nothing if there is no reason to be seen."""
     usable = [node for node in nodes if node.state == "RUNNING"]
     if not usable:
@@ -108,7 +115,8 @@ def why_waiting(app: Application, nodes: Sequence[Node], container_mb: int) -> s
         return f"no NodeManager is usable ({detail}). Run `doctor`, or `start`"
     if app.state == "ACCEPTED" and "AM resource limit exceeded" in app.diagnostics:
         return f"queue {app.queue} is running as many jobs as it may. This one starts when one ends"
-    if app.containers <= 1 and max(node.free_mb for node in usable) < container_mb:
+    working = app.containers - (app.kind == "MAPREDUCE")  # Spark's master is not in a container
+    if working <= 0 and max(node.free_mb for node in usable) < app.wanted_mb:
         others = sum(node.containers for node in usable) - max(0, app.containers)
         if others:
             return "other jobs hold all the cluster's memory. This one goes on when some is free"

@@ -23,6 +23,7 @@ def drive(first: Record, news: Iterator[str]) -> None:
     journal = Journal(first)
     with contextlib.suppress(ReplacedError, HowdahError):  # `attach` picks up what is unfinished
         _end(journal, *_outcome(journal, news))
+        steps.dismiss_masters(journal.places.tag)
         os.nice(10)
         sweep.run(journal.hdfs)
     os._exit(0)  # a thread may still be reading `news`

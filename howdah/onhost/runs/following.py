@@ -13,8 +13,8 @@ import time
 from typing import Any
 
 from howdah.errors import HowdahError
-from howdah.onhost import site, task
-from howdah.onhost.clients.yarn import ACTIVE_STATES, Application, Yarn
+from howdah.onhost import task
+from howdah.onhost.clients.yarn import ACTIVE_STATES, Yarn
 from howdah.onhost.runs import diagnosis, logs
 from howdah.onhost.runs.client_log import ClientLog
 from howdah.onhost.runs.commands import Command
@@ -26,6 +26,7 @@ _TICK_SECONDS = 0.05
 _SURVEY_SECONDS = 1
 _QUIET_SECONDS = 3
 """Without news for this long, a job may be waiting and a stack trace was not the end."""
+_NO_YARN = "The program ran on one host, not on YARN. If it sets a master, leave that out."
 _TOLERANCE = re.compile(r"mapreduce\.(map|reduce)\.(maxattempts|failures\.maxpercent)")
 
 
@@ -73,6 +74,8 @@ class Follower:
             raise self._explain(client.returncode)
         for line in self._log.release_trace():
             self._journal.say(line)
+        if self._step.kind == "spark" and not self._log.applications:
+            self._journal.say(_NO_YARN)
         if self._step.kind == "java":
             self.await_applications()  # a driver may submit its job and not wait for it
         return self._log.counters
@@ -108,6 +111,8 @@ class Follower:
                 self._check_reports()
                 if now - self._last_progress > _QUIET_SECONDS:
                     self._survey()
+                    if self._impatient and log.applications:
+                        self._check_masters()
                 surveyed = time.monotonic()
             waiter.join(_TICK_SECONDS)
 
@@ -115,13 +120,14 @@ class Follower:
         logged, said = (
             t.read(whole_lines=whole_lines).decode(errors="replace") for t in self._tails
         )
-        log, before = self._log, self._log.progress
+        log = self._log
+        before = log.progress, len(log.applications)
         log.read_log(logged)
         if lines := log.read_stderr(said):
             self._journal.say("\n".join(lines))
         if said:
             self._last_stderr = time.monotonic()
-        if log.progress != before:
+        if (log.progress, len(log.applications)) != before:
             self._last_progress, self._waiting = time.monotonic(), ""
         known = self._journal.record.applications
         self._journal.update(applications=sorted({*known, *log.applications}))
@@ -142,8 +148,11 @@ class Follower:
 
     def _check_attempt(self) -> None:
         lines = list(self._log.trace)
+        if message := diagnosis.overdraft("\n".join(lines)):
+            raise self._error(message)
         if diagnosis.is_deterministic(lines):
-            raise self._error(f"A task failed:\n{diagnosis.condense(lines)}")
+            trace = re.sub(r"^Error: ", "", diagnosis.condense(lines))
+            raise self._error(f"A task failed:\n{trace}")
 
     def _check_reports(self) -> None:
         self._fetch_reports()
@@ -168,18 +177,24 @@ class Follower:
         """The job has been still for a while: ask the ResourceManager why."""
         try:
             apps = self._yarn.apps(ACTIVE_STATES, self._tag)
-            reason = self._reason(apps[-1]) if apps else ""
+            reason = diagnosis.why_waiting(apps[-1], self._yarn.nodes()) if apps else ""
         except HowdahError:
             apps, reason = [], "the ResourceManager does not answer. Run `doctor` if this lasts"
         self._waiting = f"waiting: {reason.split('. ')[0]}" if reason else ""
-        if apps and not reason and not self._log.progress and self._step.kind == "java":
+        is_running = apps and apps[-1].state == "RUNNING" and not reason
+        if is_running and not self._log.progress and self._step.kind == "java":
             self._waiting = f"{apps[-1].percent:.0f}%"  # its driver does not ask for progress
         if reason and reason not in self._said:
             self._said.add(reason)
             self._journal.say(f"The job is waiting: {reason}.")
 
-    def _reason(self, app: Application) -> str:
-        return diagnosis.why_waiting(app, self._yarn.nodes(), site.current().container_mb)
+    def _check_masters(self) -> None:
+        """In uber mode a task that outgrows its container takes the master with it."""
+        endings = []
+        with contextlib.suppress(HowdahError):
+            endings = self._yarn.lost_masters(self._log.applications[-1])
+        for message in filter(None, map(diagnosis.overdraft, endings)):
+            raise self._error(message)
 
     def _explain(self, status: int) -> HowdahError:
         log = self._log

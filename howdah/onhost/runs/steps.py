@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import tempfile
 import time
@@ -39,6 +40,7 @@ def run_all(journal: Journal, plan: Plan) -> None:
     for index in range(journal.record.step, len(plan.steps)):
         if index > journal.record.step:
             journal.save(step=index)
+            dismiss_masters(places.tag)
         step = plan.steps[index]
         label = f"step {index + 1} of {len(plan.steps)}: " if len(plan.steps) > 1 else ""
         follower = Follower(journal, step, index, label)
@@ -66,6 +68,15 @@ def kill_applications(tag: str) -> None:
         time.sleep(0.05)
 
 
+def dismiss_masters(tag: str) -> None:
+    """A MapReduce master sleeps for 5 s after its job has ended, and other jobs wait for its place."""
+    yarn = Yarn(patience=0)
+    with contextlib.suppress(HowdahError):  # then they go by themselves
+        for app in yarn.apps(tag=tag):
+            if app.kind == "MAPREDUCE" and app.final_status != "UNDEFINED" and app.containers > 0:
+                yarn.end_master(app.id)
+
+
 def _run(journal: Journal, plan: Plan, index: int, follower: Follower) -> None:
     hdfs, places, step = journal.hdfs, journal.places, plan.steps[index]
     written = (places.step_output(earlier) for earlier in reversed(range(index)))
@@ -73,7 +84,8 @@ def _run(journal: Journal, plan: Plan, index: int, follower: Follower) -> None:
     present = {entry.name for entry in hdfs.list(places.work)}
     given = [*(f"{places.work}/{name}" for name in plan.staged if name in present), *plan.in_place]
     sources = [previous] if previous else given
-    load = Load.of(_files(journal, [previous] if previous else [places.work, *plan.in_place]))
+    files = _files(journal, [previous] if previous else [places.work, *plan.in_place])
+    load = Load.of(files, step)
     output = _output(journal, plan, index)
     submission = commands.Submission(
         plan, index, journal.record.id, places, journal.workspace, sources, output, load

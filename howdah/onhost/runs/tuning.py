@@ -26,16 +26,19 @@ class Load:
     size: int
     work: int
     """The size, with compressed files counted as they may be when unpacked."""
+    is_heavy: bool = False
+    """The user says that there is much to compute, whatever the size."""
 
     @classmethod
-    def of(cls, files: Iterable[Entry]) -> Load:
+    def of(cls, files: Iterable[Entry], step: Step) -> Load:
         sizes = [(file.size, 5 if file.path.endswith(COMPRESSED) else 1) for file in files]
-        return cls(len(sizes), sum(size for size, _ in sizes), sum(size * k for size, k in sizes))
+        size, work = sum(size for size, _ in sizes), sum(size * k for size, k in sizes)
+        return cls(len(sizes), size, work, step.conf.get("howdah.small-input") == "false")
 
     @property
     def is_small(self) -> bool:
         """A job with no input makes its own work, and there is no telling how much."""
-        return self.files > 0 and self.work <= SMALL_BYTES
+        return self.files > 0 and self.work <= SMALL_BYTES and not self.is_heavy
 
 
 def slots(site: Site) -> int:

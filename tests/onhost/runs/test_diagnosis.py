@@ -66,9 +66,10 @@ def test_sparks_progress_is_told_from_the_programs_own_words():
     [
         (Node("w", "UNHEALTHY", "disk full", "", 0, 0, 0), "", "w is unhealthy disk full"),
         (Node("w", "RUNNING", "", "", 1, 1, 4096), "AM resource limit exceeded", "as many jobs"),
-        (Node("w", "RUNNING", "", "", 4, 4096, 0), "", "other jobs hold"),
+        (Node("w", "RUNNING", "", "", 4, 4096, 1024), "", "other jobs hold"),
     ],
 )
 def test_a_job_that_waits_says_why(node, diagnostics, reason):
-    app = SimpleNamespace(state="ACCEPTED", diagnostics=diagnostics, queue="q", containers=0)
-    assert reason in diagnosis.why_waiting(app, [node], 1024)
+    fields = {"state": "ACCEPTED", "queue": "q", "kind": "SPARK", "containers": 0}
+    app = SimpleNamespace(diagnostics=diagnostics, wanted_mb=2048, **fields)
+    assert reason in diagnosis.why_waiting(app, [node])

@@ -32,6 +32,13 @@ def test_only_a_small_input_gets_the_quick_but_slow_jvm():
     assert tuned(0, kind="java", files=0) == {}
 
 
+def test_a_user_can_say_that_a_small_input_is_heavy_work():
+    step = Step("java", {"howdah.small-input": "false"}, [])
+    load = Load.of([SimpleNamespace(path="seeds.txt", size=9)], step)
+    conf = tuning.for_mapreduce(step, load, site(), False, {})
+    assert conf == {"mapreduce.job.ubertask.enable": "false"}
+
+
 def test_a_users_java_never_has_its_maps_share_a_jvm_nor_its_reducers_chosen():
     conf = tuned(MB, kind="java", files=5)
     assert not {"mapreduce.job.ubertask.maxmaps", "mapreduce.job.reduces"} & set(conf)
