@@ -55,14 +55,12 @@ def load(path: Path) -> Cluster:
         trusted_networks=tuple(dict.fromkeys(keys.trusted_networks)),
         users=tuple(_user(document, name, given) for name, given in keys.users.items()),
         ha=keys.ha,
+        unmade=tuple(name for name in names if uses_vagrant and name not in logins),
     )
     if keys.ha and sum(host.roles != frozenset() for host in cluster.hosts) < 3:
         document.complain(("ha",), "High availability needs three hosts that are not clients.")
     if document.mistakes:
         raise document.error()
-    # Until Vagrant has made a machine, whatever answers at its address is a stranger's.
-    if uses_vagrant and (missing := [name for name in names if name not in logins]):
-        raise vagrant.not_created(inventory, missing)
     return cluster
 
 

@@ -66,6 +66,8 @@ class Cluster:
     trusted_networks: tuple[str, ...] = ()
     users: tuple[User, ...] = ()
     ha: bool = False
+    unmade: tuple[str, ...] = ()
+    """Vagrant's machines that do not exist yet."""
 
     @property
     def is_local(self) -> bool:

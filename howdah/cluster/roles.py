@@ -36,7 +36,8 @@ def place(
             "Put `ha: true` back. To do without, copy the data to a new cluster.",
         )
     elif not cluster.is_local:  # whose NameNode makes a checkpoint as it starts
-        placed[next(iter(holders("secondarynamenode", 1)), master)].append("secondarynamenode")
+        stays = "secondarynamenode" in before.get(master, ()) or not others
+        placed[master if stays else holders("secondarynamenode", 1)[0]].append("secondarynamenode")
     for name in masters:
         placed[name] += ["namenode", *["zkfc"] * cluster.ha, "resourcemanager"]
     placed[history] += ["historyserver", *["sparkhistory"] * spark]

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, TypeVar
 
+from howdah.cluster import vagrant
 from howdah.cluster.model import Cluster, Host
 from howdah.errors import HowdahError, StopAllError
 from howdah.hosts.link import Link
@@ -25,6 +26,9 @@ class Fleet:
     """Connects to a host when it is first asked for, and only once."""
 
     def __init__(self, cluster: Cluster, progress: Progress, *, timeout: float = 10) -> None:
+        # Until Vagrant has made a machine, whatever answers at its address is a stranger's.
+        if cluster.inventory and cluster.unmade:
+            raise vagrant.not_created(cluster.inventory, cluster.unmade)
         self.hosts = {host.name: host for host in cluster.hosts}
         self._progress, self._timeout = progress, timeout
         self._links: dict[str, Link] = {}

@@ -23,6 +23,9 @@ def destroy(cluster: Cluster, progress: Progress, *, data: bool) -> None:
     if cluster.is_local:
         _destroy_local(cluster, progress, data)
         return
+    if len(cluster.unmade) == len(cluster.hosts):  # `vagrant destroy` has done the rest
+        known.forget(cluster)
+        return
     with Fleet(cluster, progress) as fleet:
         survey = surveying.take(fleet, cluster, locking=True)
         if wrong := list(safeguards.identities(cluster, survey)):

@@ -24,7 +24,7 @@ def render(cluster: Cluster, progress: Progress, folder: Path, *, offline: bool)
     if folder.exists() and any(folder.iterdir()) and not (folder / MARK).exists():
         raise RequestError(f"{folder} holds other files.", "Name a new or empty folder.")
     survey = Survey({}, {}, None)
-    if not offline:
+    if not (offline or cluster.unmade):
         with Fleet(cluster, progress, timeout=3) as fleet:
             survey = surveying.take(fleet, cluster, locking=False, unlisted=False)
     if unseen := [host.name for host in cluster.hosts if host.name not in survey.facts]:

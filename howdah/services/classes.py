@@ -1,4 +1,4 @@
-"""Class-data archives, which halve a JVM's start, and the two small Java classes of our own."""
+"""Class-data archives, which halve a JVM's start, and the small Java classes of our own."""
 
 import functools
 import gzip
@@ -29,8 +29,11 @@ def _class_list(product: str) -> str:
     return gzip.decompress(path.read_bytes()).decode()
 
 
-def _recipe(whole: Whole, product: str, source: Resource, argv: list[str]) -> dict[str, list[str]]:
-    return {"argv": argv, "depends": [digest(source.content), whole.releases[product]]}
+def _recipe(
+    whole: Whole, product: str, sources: list[Resource], argv: list[str]
+) -> dict[str, list[str]]:
+    digests = [digest(source.content) for source in sources]
+    return {"argv": argv, "depends": [*digests, whole.releases[product]]}
 
 
 def archives(whole: Whole) -> Iterator[Resource]:
@@ -45,22 +48,22 @@ def archives(whole: Whole) -> Iterator[Resource]:
             _jars(layout, product),
         ]
         argv += [f"-XX:SharedClassListFile={names.name}", "-XX:SharedArchiveFile={out}"]
-        recipes[f"{layout.opt}/{product}.jsa"] = _recipe(whole, product, names, argv)
+        recipes[f"{layout.opt}/{product}.jsa"] = _recipe(whole, product, [names], argv)
         yield names
     yield Resource("file", f"{layout.etc}/{class_archives.RECIPES}", json.dumps(recipes, indent=1))
 
 
 def own(whole: Whole) -> Iterator[Resource]:
-    layout = whole.layout
-    ours = {"WebGuard": "hadoop"} if whole.cluster.is_local else {}
-    ours.update({"LocalFiles": "spark"} if whole.roster.has_spark else {})
-    for name, product in ours.items():
-        text = (places.bundled("templates") / f"classes/{name}.java").read_text()
-        source = Resource("file", f"{layout.opt}/{name}.java", text)
+    layout, folder = whole.layout, places.bundled("templates") / "classes"
+    ours = {"hadoop": ["PromptCommitter", *(["WebGuard"] if whole.cluster.is_local else [])]}
+    ours.update({"spark": ["LocalFiles"]} if whole.roster.has_spark else {})
+    for product, names in ours.items():
+        sources = [
+            Resource("file", f"{layout.opt}/{name}.java", (folder / f"{name}.java").read_text())
+            for name in names
+        ]
         argv = [f"{layout.java}/bin/javac", "-J-XX:TieredStopAtLevel=1", "-proc:none", "-nowarn"]
-        argv += ["-cp", _jars(layout, product), "-d", "{out}", source.name]
-        recipe = {**_recipe(whole, product, source, argv), "java": whole.cluster.java}
-        yield from (
-            source,
-            Resource("build", f"{layout.opt}/{product}-classes", json.dumps(recipe)),
-        )
+        argv += ["-cp", _jars(layout, product), "-d", "{out}", *(each.name for each in sources)]
+        recipe = {**_recipe(whole, product, sources, argv), "java": whole.cluster.java}
+        yield from sources
+        yield Resource("build", f"{layout.opt}/{product}-classes", json.dumps(recipe))

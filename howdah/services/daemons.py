@@ -62,7 +62,7 @@ def _daemon(service: str, program: Program, files: Files) -> Daemon:
         temporary=temporary,
         ready_url=fill(program.ready_url),
         ready_text=program.ready_text,
-        reload=fill(program.reload).split(),
+        reload=[fill(command).split() for command in program.reload],
         farewell=fill(program.farewell).split(),
         needs_hdfs=program.stage == AFTER_HDFS,
         keeps_children=program.name == "nodemanager" and recovers(files),

@@ -50,7 +50,8 @@ def _of_kind(
     resources = [*shared, *system.own(files)]
     for service in catalog.SERVICES:
         resources += service.resources(files)
-    running = daemons.of_host(files, digest("/".join(system.workers_lists(files.whole).values())))
+    workers = [system.workers_lists(files.whole), files.whole.sizes.one_at_a_time]
+    running = daemons.of_host(files, digest(repr(workers)))
     for daemon in running:
         resources += daemons.resources(daemon, files)
     if files.whole.cluster.is_local:

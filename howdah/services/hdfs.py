@@ -24,7 +24,7 @@ NAMENODE = Program(
     {**MASTERS_CORE, **_NOT_WORKERS},
     ready_url="http://localhost:{ports[namenode_web]}/jmx?qry=Hadoop:name=NameNodeStatus,*",
     ready_text='"State" : "(active|standby)"',
-    reload=f"{_HDFS} dfsadmin -fs hdfs://localhost:{{ports[namenode]}} -refreshNodes",
+    reload=(f"{_HDFS} dfsadmin -fs hdfs://localhost:{{ports[namenode]}} -refreshNodes",),
 )
 SECONDARY = Program(
     "secondarynamenode",

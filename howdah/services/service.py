@@ -32,7 +32,7 @@ class Program:
     stage: int = MAIN
     ready_url: str = ""
     ready_text: str = ""
-    reload: str = ""
+    reload: tuple[str, ...] = ()
     farewell: str = ""
     moves_data: bool = False
     """It works hard enough to repay the optimising compiler even on a small host."""

@@ -29,7 +29,7 @@ def _resources(files: Files) -> Iterator[Resource]:
     if files.whole.roster.has_spark:
         yield files.file("spark/spark-defaults.conf", driver=DRIVER_PORTS, tries=PORT_TRIES)
         yield files.file("spark/spark-env.sh")
-        yield files.file("spark/log4j2.properties")
+        yield files.file("spark/console-log4j2.properties")
         yield files.file("spark/history-log4j2.properties")
 
 

@@ -48,6 +48,10 @@ class Whole:
         return sizing.for_jobs([capacity(worker) for worker in self.workers])
 
     @cached_property
+    def most_executors(self) -> int:
+        return sum(worker.cores // self.sizes.executor_cores for worker in self.workers)
+
+    @cached_property
     def has_racks(self) -> bool:
         return any(member.rack for member in self.roster.members)
 

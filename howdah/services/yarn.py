@@ -27,7 +27,10 @@ RESOURCEMANAGER = Program(
     },
     ready_url="http://localhost:{ports[yarn_web]}/ws/v1/cluster/info",
     ready_text="STARTED",
-    reload=f"{_YARN} rmadmin -refreshNodes -g {DRAIN_SECONDS} -server",
+    reload=(
+        f"{_YARN} rmadmin -refreshNodes -g {DRAIN_SECONDS} -server",
+        f"{_YARN} rmadmin -refreshQueues",
+    ),
 )
 NODEMANAGER = Program(
     "nodemanager",

@@ -13,6 +13,7 @@ from howdah.cluster import inventory_keys, inventory_values
 from howdah.cluster.inventory import load
 from howdah.cluster.model import Host, Release, Ssh, User
 from howdah.errors import RequestError
+from howdah.hosts.fanout import Fleet
 
 KEY = "ssh-ed25519 " + base64.b64encode(b"\0\0\0\x0bssh-ed25519\0\0\0 " + b"k" * 32).decode()
 ONE_HOST = "name: lab\nhosts:\n  node1: {address: 10.0.0.1}\n"
@@ -255,9 +256,12 @@ def test_the_examples_in_the_reference_load(folder):
         assert loaded(folder, example if "hosts:" in example else ONE_HOST + example).hosts
 
 
-def test_vagrant_supplies_the_login_and_nobody_knocks_before_it_has_made_the_machine(tmp_path):
+def test_vagrant_supplies_the_login_and_nobody_knocks_before_it_has_made_the_machine(
+    tmp_path, progress
+):
     text = ONE_HOST + "vagrant:\nssh: {user: me}"
-    assert "Vagrant has not made node1" in refusal(tmp_path, text)
+    with pytest.raises(RequestError, match="Vagrant has not made node1"):
+        Fleet(loaded(tmp_path, text), progress)
     record = {"folder": str(tmp_path), "id": "1", "host": "127.0.0.1", "port": 2222}
     (records := tmp_path / ".vagrant/lab.yml").mkdir(parents=True)
     (records / "node1.json").write_text(json.dumps({**record, "user": "vagrant", "key": "/k"}))

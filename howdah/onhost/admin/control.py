@@ -105,7 +105,8 @@ def reload(names: Sequence[str]) -> None:
         if state.running and daemon.reload and state.reload_stamp != daemon.reload_stamp:
             note(f"telling the {daemon.title} of the workers")
             wait([daemon.name])
-            programs.run(daemon.reload, account=daemon.account, timeout=120)
+            for command in daemon.reload:
+                programs.run(command, account=daemon.account, timeout=120)
             files.write(running_stamp(daemon), f"{state.stamp} {daemon.reload_stamp}\n")
 
 

@@ -53,8 +53,8 @@ class Daemon:
     ready_url: str = ""
     ready_text: str = ""
     """It is ready when the page at `ready_url` matches this, or with no page, when its ports answer."""
-    reload: list[str] = field(default_factory=list)
-    """A command that has it read the lists of workers again."""
+    reload: list[list[str]] = field(default_factory=list)
+    """Commands that have it read again what follows from the list of workers."""
     farewell: list[str] = field(default_factory=list)
     """A command that has it tell its clients that it will be back, and then exit."""
     needs_hdfs: bool = False
