@@ -35,6 +35,9 @@ hosts:
 # users:
 #   alice: {keys: [keys/alice.pub], quota: 10g}
 
+# Two masters with automatic failover. It takes three hosts.
+# ha: true
+
 # Cluster ports answer the hosts above, and these networks. Anyone on them can run code on the
 # cluster and read its data.
 # trusted_networks: [192.168.56.0/24]

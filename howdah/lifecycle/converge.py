@@ -138,7 +138,7 @@ class Convergence:
         crew = self._crew
         for name, error in list(crew.failures.items()):
             each = self._touched.get(name)
-            if each and "stopped as it started" in error.message and not crew.roster.upgraded_from:
+            if each and control.DIED in error.message and not crew.roster.upgraded_from:
                 with contextlib.suppress(HowdahError):
                     session = crew.fleet.session(name)
                     if not first_start.needs_full_stop(crew.roster, self._survey) and (

@@ -17,6 +17,7 @@ from howdah.onhost.agent import note
 from howdah.onhost.clients import http
 
 READY_SECONDS = 300
+DIED = "stopped as it started"
 _LOG_TAIL = 1 << 16
 _RECORD = re.compile(r"^\d{4}-\d\d-\d\d \S+ ", re.MULTILINE)
 
@@ -86,7 +87,7 @@ def wait(names: Sequence[str]) -> None:
     while True:
         for daemon in daemons:
             if not now[daemon.name].running or now[daemon.name].pid != first[daemon.name].pid:
-                raise _failure(daemon, "stopped as it started")
+                raise _failure(daemon, DIED)
         waiting = [daemon for daemon in waiting if not is_ready(daemon)]
         if not waiting:
             return
