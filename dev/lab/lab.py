@@ -128,6 +128,16 @@ class Lab:
         host.boot()
         return host
 
+    def remove_host(self, host: LabHost) -> None:
+        """Take away the host that was added last. Addresses go by position, so no other can go."""
+        record = self._read()
+        if host.name != list(record["hosts"])[-1]:
+            raise RequestError(f"{host.name} is not the lab's last host.")
+        host.power_off()
+        machine.remove(host.folder)
+        del record["hosts"][host.name]
+        self._record.write_text(json.dumps(record))
+
     def limit_uplink(self, mbit: float | None) -> None:
         """Slow all that this machine sends to the hosts, apt included. None lifts the limit."""
         self.network.limit_uplink(mbit)

@@ -35,6 +35,8 @@ def test_a_partitioned_host_is_silent_until_healed():
         assert first.run(knock, check=False).returncode == 124
         second.heal()
         assert first.run(knock, check=False).returncode == 0
+        lab.remove_host(second)
+        assert (lab.hosts, second.folder.exists()) == ([first], False)
 
 
 def test_nothing_remains_of_a_lab_whose_owner_died():
