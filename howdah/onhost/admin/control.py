@@ -10,6 +10,7 @@ from typing import Sequence
 from urllib.parse import urlsplit
 
 from howdah.errors import HowdahError
+from howdah.onhost import site
 from howdah.onhost.admin import files, layout, manifests, network, programs
 from howdah.onhost.admin.records import Daemon, DaemonState
 from howdah.onhost.admin.supervisors import running_stamp, supervisor
@@ -70,7 +71,9 @@ def _state(daemon: Daemon) -> DaemonState:
 
 def is_ready(daemon: Daemon) -> bool:
     if not daemon.ready_url:
-        return all(network.knock("127.0.0.1", port) == network.OPEN for port in daemon.ports)
+        return all(
+            network.knock(site.current().host, port) == network.OPEN for port in daemon.ports
+        )
     url = urlsplit(daemon.ready_url)
     try:
         page = http.request(url.netloc, "GET", f"{url.path}?{url.query}").read()

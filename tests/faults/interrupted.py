@@ -1,0 +1,89 @@
+"""Runs Howdah, and strikes once: at the first step that no earlier run was struck at.
+
+    python -m tests.faults.interrupted LAB LEDGER TASK ...
+
+A step is a call to a host's agent that changes something there, or waits for a daemon.
+"""
+
+import contextlib
+import json
+import os
+import random
+import signal
+import socket
+import sys
+import threading
+from pathlib import Path
+
+from dev.lab import Lab
+from howdah.cli.program import main
+from howdah.hosts.session import Session
+from howdah.onhost import wire
+
+# Striking here costs a boot, so it is kept for steps that a power cut could leave half done.
+POWER_OFF = {
+    "format_new": 0.9,
+    "unpack": 0.1,
+    "finish_packages": 1.5,
+    "upgrade": 1.5,
+    "uninstall": 0.1,
+}
+ONLY_LOOK = {
+    "prepare",
+    "gather",
+    "roster",
+    "holding",
+    "installed",
+    "current_or_none",
+    "running_jobs",
+}
+
+
+def step_of(session, function, args):
+    module, name = wire.address(function).rpartition(".")[2].split(":")
+    detail = args[0] if name in ("start", "wait", "stop", "mark_done") else ""
+    return None if name in ONLY_LOOK else f"{session.name} {module}.{name} {detail}".strip()
+
+
+def arm(lab, ledger):
+    struck = json.loads(ledger.read_text()) if ledger.exists() else {}
+    unused, exchange = threading.Lock(), Session._exchange
+
+    def strike(session, fault):
+        if fault == "kill":
+            os.kill(os.getpid(), signal.SIGKILL)
+        elif fault == "cut":
+            with contextlib.suppress(OSError):
+                session.link._transport.sock.shutdown(socket.SHUT_RDWR)
+        else:
+            lab[session.name].power_off()
+            lab[session.name].boot()
+
+    def striking(session, function, args, kwargs):
+        step = step_of(session, function, args)
+        if step is None or step in struck or not unused.acquire(blocking=False):
+            yield from exchange(session, function, args, kwargs)
+            return
+        seeded, name = random.Random(step), function.__name__
+        powered = name in POWER_OFF and not any(
+            f".{name}" in earlier and fault == "power off" for earlier, fault in struck.items()
+        )
+        fault = "power off" if powered else seeded.choice(["kill", "kill", "kill", "cut"])
+        ledger.write_text(json.dumps({**struck, step: fault}, indent=1))
+        ended = threading.Event()
+        delay = POWER_OFF[name] if powered else seeded.choice([0.005, 0.05, 0.2])
+        # During the step, or right after it if it is quicker than the delay.
+        timer = threading.Thread(target=lambda: (ended.wait(delay), strike(session, fault)))
+        timer.start()
+        try:
+            yield from exchange(session, function, args, kwargs)
+        finally:
+            ended.set()
+            timer.join()
+
+    Session._exchange = striking
+
+
+if __name__ == "__main__":
+    arm(Lab.attach(sys.argv.pop(1)), Path(sys.argv.pop(1)))
+    main()
