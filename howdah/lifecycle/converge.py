@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from howdah.errors import ContactLostError, HowdahError
@@ -24,7 +25,9 @@ def make_plans(crew: Crew, whole: Whole, survey: Survey) -> dict[str, Plan]:
         asked = plan.questions(wanted[session.name], facts)
         answers = session.call(resources.holding, asked)
         held = {summary for summary, holds in zip(asked, answers, strict=True) if holds}
-        return plan.of_host(wanted[session.name], facts, held, whole.layout.etc)
+        found = plan.of_host(wanted[session.name], facts, held, whole.layout.etc)
+        # A NodeManager that is leaving would not be let back in.
+        return replace(found, restarts=[]) if session.name in crew.roster.leaving else found
 
     plans = crew.each(compare)
     crew.check()
@@ -39,6 +42,7 @@ class Convergence:
     def run(self, *, prove: bool, backup: Path | None = None) -> None:
         crew, survey = self._crew, self._survey
         has_work = not all(each.is_empty for each in self._plans.values())
+        has_work = has_work or bool(first_start.needs_full_stop(crew.roster, survey))
         is_proven = not has_work and bool(survey.done(crew.lead.name, "verified"))
         if has_work:
             self._change(backup is not None)

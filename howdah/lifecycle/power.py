@@ -16,10 +16,10 @@ def start_and_wait(crew: Crew, daemons: Sequence[str], hosts: Iterable[str] | No
     chosen = set(crew.names if hosts is None else hosts)
 
     def call(step: Callable[[Sequence[str]], object], names: Sequence[str]) -> None:
-        holders = [name for name in crew.having(*names) if name in chosen]
         # A NodeManager that is leaving exits by itself.
-        staying = [name for name in holders if name not in crew.roster.leaving]
-        crew.each(lambda s: s.call(step, names), staying if "nodemanager" in names else holders)
+        lasting, leaving = [name for name in names if name != "nodemanager"], crew.roster.leaving
+        holders = [name for name in crew.having(*names) if name in chosen]
+        crew.each(lambda s: s.call(step, lasting if s.name in leaving else names), holders)
         crew.check()
 
     leading = [name for name in daemons if name not in WORKER_DAEMONS]
@@ -80,6 +80,6 @@ def restart_host(session: Session, crew: Crew, daemons: Sequence[str]) -> None:
             session.call(health.await_safe_mode_off, web)
     if "journalnode" in daemons:  # it is written to again only from the next segment
         session.call(name_folder.roll_edits)
-    if "nodemanager" in daemons and member.name not in crew.roster.leaving:
+    if "nodemanager" in daemons:
         for reason in session.call(health.await_nodemanagers, [member.name]).values():
             raise HowdahError(reason, "Run `doctor` to find the cause.")

@@ -88,6 +88,7 @@ SERVICE = Service(
         # Tutorials make folders at the top. The sticky bit keeps each for its owner to delete.
         Folder("/", "hdfs", "supergroup", 0o1777),
         Folder("/tmp", "hdfs", "supergroup", 0o1777),
+        Folder("/var", "hdfs", "supergroup", 0o755),
         Folder("/user", "hdfs", "supergroup", 0o755),
     ),
 )

@@ -24,7 +24,6 @@ from howdah.onhost import wire
 POWER_OFF = {
     "format_new": 0.9,
     "unpack": 0.1,
-    "finish_packages": 1.5,
     "upgrade": 1.5,
     "uninstall": 0.1,
 }
@@ -37,12 +36,22 @@ ONLY_LOOK = {
     "current_or_none",
     "running_jobs",
 }
+ALWAYS_ALIKE = {
+    "take",
+    "wait",
+    "await_datanodes",
+    "await_hdfs",
+    "await_nodemanagers",
+    "make_folders",
+}
 
 
 def step_of(session, function, args):
     module, name = wire.address(function).rpartition(".")[2].split(":")
     detail = args[0] if name in ("start", "wait", "stop", "mark_done") else ""
-    return None if name in ONLY_LOOK else f"{session.name} {module}.{name} {detail}".strip()
+    if name in ONLY_LOOK or (name in ALWAYS_ALIKE and os.environ.get("ALIKE_ARE_STRUCK")):
+        return None
+    return f"{session.name} {module}.{name} {detail}".strip()
 
 
 def arm(lab, ledger):

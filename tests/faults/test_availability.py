@@ -150,7 +150,8 @@ def test_the_active_master_is_lost_during_writes_and_a_job(
     print("the open stream", "failed" if writes.said("broke") else "carried on")
     if fault == "partition":  # it may still think that it is active, but can write nothing
         path = "/webhdfs/v1/tmp/second-writer?op=MKDIRS&user.name=ubuntu"
-        put = f"import urllib.request as r; r.urlopen(r.Request('http://localhost:9870{path}', method='PUT'), timeout=5)"
+        request = f"r.Request('http://localhost:9870{path}', method='PUT')"
+        put = f"import urllib.request as r; r.urlopen({request}, timeout=5)"
         assert lost.run("python3 -", input=put, check=False).returncode
     job.finish()
     witness.check()

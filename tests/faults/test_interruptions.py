@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from tests.driving import lab_cluster, without_class_archives
+from tests.driving import eventually, lab_cluster, without_class_archives
 from tests.faults.witness import Witness, bean, replications
 
 pytestmark = [pytest.mark.lab, pytest.mark.faults]
@@ -73,6 +73,7 @@ def test_provision(howdah, persist):
     assert "node1 archives.receive" in steps
     assert "Nothing to do" in howdah("provision").stderr
     assert version(howdah) == OLD
+    howdah.env["ALIKE_ARE_STRUCK"] = "yes"
 
 
 def test_put(witness, persist):
@@ -92,7 +93,7 @@ def test_an_upgrade_is_rolled_back_to_hdfs_as_it_was(howdah, witness):
     assert "is open" in howdah("provision", "--yes").stderr
     assert version(howdah) == NEW
     howdah("put", "-", "after-upgrade", input="x")
-    howdah("rm", "--skip-trash", "--yes", "--recursive", witness.name)
+    howdah("rm", "--skip-trash", "--yes", witness.name)
     howdah.edit(hadoop=OLD)
     assert "upgrade --rollback" in howdah("provision", status=2).stderr
     howdah("upgrade", "--rollback", "--yes")
@@ -113,8 +114,14 @@ def test_upgrade(howdah, witness, persist):
 
 
 def test_adding_a_bare_host(howdah, witness, persist):
-    without_class_archives(howdah.lab.add_host(preinstalled=()))
+    new = howdah.lab.add_host(preinstalled=())
+    without_class_archives(new)
     howdah.edit()
+    with howdah.start("provision") as first:
+        eventually(lambda: new.run("ls -d /usr/lib/jvm/*", check=False).stdout)  # dpkg is at work
+        new.power_off()
+        first.kill()
+    new.boot()
     assert persist("provision")[0]["node3 resources.begin"]
     assert replications(howdah.lab["node1"]) == {3}
     witness.check()

@@ -3,13 +3,16 @@
 import pytest
 
 from tests.driving import eventually, lab_cluster
-from tests.faults.witness import Witness, bean, fully_replicated, replications
+from tests.faults.witness import Witness, fully_replicated, replications
 
 pytestmark = pytest.mark.lab
 
 MASTER = {"memory": "2g", "rack": "r1"}
 WORKER = {"data_dirs": ["/data/a", "/data/b"], "rack": "r2"}
-TRACES = "find /etc /opt /usr/local /var/log -not -path '/var/log/journal*' | sort; cat /etc/hosts /etc/environment /etc/nftables.conf /etc/passwd"
+TRACES = """
+find /etc /opt /usr/local /var/log -not -path '/var/log/journal*' | sort
+cat /etc/hosts /etc/environment /etc/nftables.conf /etc/passwd
+"""
 
 
 @pytest.fixture(scope="module")
@@ -65,7 +68,7 @@ def test_a_removal_that_cannot_keep_the_copies_asked_for_is_refused(howdah):
 
 
 def test_a_removed_host_hands_its_blocks_over_first(howdah, witness):
-    master, worker = howdah.lab["node1"], howdah.lab["node2"]
+    worker = howdah.lab["node2"]
     worker.ssh("echo alone | hdfs dfs -Ddfs.replication=1 -put - only-on-node2")
     howdah.edit({"node1": MASTER})
     assert "The blocks on node2 will be copied" in howdah("provision", status=2).stderr
@@ -73,7 +76,7 @@ def test_a_removed_host_hands_its_blocks_over_first(howdah, witness):
     howdah("provision", "--yes")
     assert howdah.pids() == before
     assert worker.run(TRACES).stdout == howdah.traces["node2"]
-    assert bean(master, "FSNamesystemState")["NumDeadDataNodes"] == 0
+    assert "node2" not in howdah("status").stdout
     assert howdah("cat", "only-on-node2").stdout == "alone\n"
     witness.check()
 

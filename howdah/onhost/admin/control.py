@@ -21,6 +21,7 @@ READY_SECONDS = 300
 DIED = "stopped as it started"
 _LOG_TAIL = 1 << 16
 _RECORD = re.compile(r"^\d{4}-\d\d-\d\d \S+ ", re.MULTILINE)
+_launched: set[str] = set()
 
 
 def _chosen(names: Sequence[str]) -> list[Daemon]:
@@ -32,15 +33,19 @@ def states() -> dict[str, DaemonState]:
     return supervisor().states(manifests.installed().daemons)
 
 
-def start(names: Sequence[str]) -> list[str]:
-    """Set going those that are not running, and name them."""
+def start(names: Sequence[str]) -> None:
+    """Set going those that are not running."""
     daemons = _chosen(names)
     now = supervisor().states(daemons)
     stopped = [daemon for daemon in daemons if not now[daemon.name].running]
     if stopped:
         note(f"starting {_titles(stopped)}")
-        supervisor().start(stopped)
-    return [daemon.name for daemon in stopped]
+        _launch(stopped)
+
+
+def _launch(daemons: Sequence[Daemon]) -> None:
+    _launched.update(daemon.name for daemon in daemons)
+    supervisor().start(daemons)
 
 
 def stop(names: Sequence[str], *, briefly: bool = False) -> None:
@@ -90,10 +95,13 @@ def wait(names: Sequence[str]) -> None:
     while True:
         for daemon in daemons:
             if not now[daemon.name].running or now[daemon.name].pid != first[daemon.name].pid:
-                raise _failure(daemon, DIED)
+                if daemon.name in _launched:
+                    raise _failure(daemon, DIED)
+                _launch([daemon])  # that attempt began before we did, and before all was in place
+                return wait(names)
         waiting = [daemon for daemon in waiting if not is_ready(daemon)]
         if not waiting:
-            return
+            return None
         if time.monotonic() > began + READY_SECONDS:
             raise _failure(waiting[0], f"is not ready after {READY_SECONDS} s")
         note(f"waiting for {_titles(waiting)}")

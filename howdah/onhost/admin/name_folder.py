@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Iterator
 
 from howdah.errors import HowdahError
-from howdah.onhost.admin import files, layout, manifests, programs, storage
+from howdah.onhost.admin import control, files, layout, manifests, programs, storage
 from howdah.onhost.agent import note
 
 _FORMAT_DENIED = 2
@@ -41,6 +41,7 @@ def drafting() -> Iterator[Path]:
     draft = name.with_suffix(".new")
     if any(name.glob("*")):
         raise HowdahError(f"{name} is not empty, and Howdah never formats over anything.")
+    control.stop(["namenode"])  # a reboot may have started it, to no avail
     files.delete(draft)
     yield draft
     for path in [*draft.rglob("*"), draft]:
