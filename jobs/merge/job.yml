@@ -11,3 +11,6 @@ steps:
       stream.map.output: keyonlytext
       stream.reduce.input: keyonlytext
       stream.reduce.output: keyonlytext
+      # The JVM only passes lines on. Its usual young generation would crowd the mapper out of a
+      # small container.
+      mapreduce.map.java.opts: -Xmn16m
