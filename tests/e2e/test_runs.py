@@ -183,7 +183,8 @@ class TestOutput:
         job = (*COUNT, "--input=hdfs:///user/*/counted/*.txt", "--output=hdfs:///tmp/counts")
         local(*job)
         assert "Add --overwrite" in local(*job, status=2).stderr
-        local("run-job", "--mapper=false", *job[3:], "--overwrite", status=1)
+        failed = local(*job, "--overwrite", "--conf=mapreduce.job.queuename=none", status=1)
+        assert "unknown queue: none" in failed.stderr
         assert lines(local("cat", "/tmp/counts").stdout) == COUNTS
         local(*job, "--overwrite", "--input=-", input="zebra\n")
         assert lines(local("cat", "/tmp/counts").stdout) == [*COUNTS, "zebra\t1"]

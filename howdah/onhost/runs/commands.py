@@ -13,7 +13,7 @@ from howdah.onhost import site
 from howdah.onhost.runs import client_log, inputs, settings, tuning
 from howdah.onhost.runs.plan import LIBRARIES, Plan
 from howdah.onhost.runs.record import Places
-from howdah.onhost.runs.workspace import Workspace
+from howdah.onhost.runs.workspace import Workspace, driven_here
 
 _TASK_ENVIRONMENTS = ("mapreduce.map.env", "mapreduce.reduce.env", "yarn.app.mapreduce.am.env")
 _PLAIN = re.compile(r"[\w./:=@+-]*", re.ASCII)
@@ -92,6 +92,7 @@ class Submission:
         else:
             defaults = settings.of_site("mapred-site")
             conf.update(tuning.for_mapreduce(step, self.load, here, self.plan.bundled, defaults))
+            conf.update(tuning.polling(self.load, max(1, driven_here())))
             quick = [tuning.QUICK_JVM] if self.load.is_small or step.kind == "streaming" else []
             _add_options(environment, "HADOOP_CLIENT_OPTS", _OWN_TEMPORARY, *quick)
             argv = self._java(conf, jar) if jar else self._streaming(conf)

@@ -48,6 +48,12 @@ _CURES = {
     r"ArrayIndexOutOf.*\n\s*at \S+\.(main|run)\(|sys\.argv\[.*\n(.*\n)?IndexError": (
         "The program expects more arguments. Give them with --input or --arg."
     ),
+    r"FileNotFoundError: .*: '(.+)'": (
+        "To open {0} as a plain file, put it in a job folder (`new-job` makes one). Inputs are in HDFS."
+    ),
+    r"Timed out after \d+ secs": (
+        "A task neither read nor wrote for that long. Allow more: --conf=mapreduce.task.timeout=MS."
+    ),
     r"QuotaExceededException": "Free some space with `rm --skip-trash`, or ask for more quota.",
 }
 
@@ -89,6 +95,13 @@ def is_deterministic(lines: Sequence[str]) -> bool:
     )
     is_linkage = re.search(r"ClassNotFound|NoClassDef|NoSuchMethod|ClassCast|ClassVersion", root[1])
     return bool((through_user or is_linkage) and not _PASSING.match(root[1]))
+
+
+def task_trace(syslog: str) -> str:
+    """A failed task's exception, from its master's log."""
+    uber, apart = r"running local \(uberized\) 'child' : ", r"report from attempt_\w+: Error: "
+    found = re.search(rf"(?s)(?:{uber}|{apart})(.*?)\n\d{{4}}-", syslog)
+    return condense(found[1].splitlines()) if found else ""
 
 
 def overdraft(text: str) -> str:

@@ -23,7 +23,7 @@ from howdah.onhost.runs.plan import Step
 from howdah.onhost.runs.workspace import Tail
 
 _TICK_SECONDS = 0.05
-_SURVEY_SECONDS = 1
+_CHECK_SECONDS = 1
 _QUIET_SECONDS = 3
 """Without news for this long, a job may be waiting and a stack trace was not the end."""
 _NO_YARN = "The program ran on one host, not on YARN. If it sets a master, leave that out."
@@ -70,6 +70,9 @@ class Follower:
             client.wait()
         while self._read(whole_lines=False):
             pass
+        if client.returncode and self._step.kind == "java" and not self._log.failure:
+            with contextlib.suppress(HowdahError):  # waitForCompletion(false) logs no failure
+                self._note_outcome(self._yarn)
         if client.returncode or self._log.failure:
             raise self._explain(client.returncode)
         for line in self._log.release_trace():
@@ -87,17 +90,21 @@ class Follower:
             self._journal.check()
             self._show(f"{apps[0].percent:.0f}%")
             self._check_reports()
-            time.sleep(_SURVEY_SECONDS / 2)
+            time.sleep(_CHECK_SECONDS / 2)
+        self._note_outcome(yarn)
+        if self._log.failure:
+            raise self._explain(1)
+
+    def _note_outcome(self, yarn: Yarn) -> None:
         for app in yarn.apps(tag=self._tag)[-1:]:
-            if app.final_status != "SUCCEEDED":
+            if app.final_status not in ("SUCCEEDED", "UNDEFINED"):
                 self._log.failure = f"{app.final_status}: {app.diagnostics}"
                 self._log.applications.append(app.id)
-                raise self._explain(1)
 
     def _follow(self, client: subprocess.Popen[bytes]) -> None:
         waiter = threading.Thread(target=client.wait, daemon=True)
         waiter.start()
-        surveyed = time.monotonic()
+        checked = surveyed = time.monotonic()
         while waiter.is_alive():
             self._journal.check()
             self._read(whole_lines=True)
@@ -107,12 +114,13 @@ class Follower:
                 self._check_attempt()
             if log.trace and quiet > _QUIET_SECONDS and not log.failure:
                 self._pass_trace_on()
-            if now - surveyed > _SURVEY_SECONDS:
+            if now - checked > _CHECK_SECONDS:
                 self._check_reports()
-                if now - self._last_progress > _QUIET_SECONDS:
-                    self._survey()
-                    if self._impatient and log.applications:
-                        self._check_masters()
+                checked = time.monotonic()
+            if now - max(self._last_progress, surveyed) > _QUIET_SECONDS:
+                self._survey()
+                if self._impatient and log.applications and self._step.kind != "spark":
+                    self._check_masters()
                 surveyed = time.monotonic()
             waiter.join(_TICK_SECONDS)
 
@@ -202,12 +210,10 @@ class Follower:
         if self._reports:
             return self._error(task.describe(list(self._reports.values())[-1]))
         if log.failure.startswith("FAILED") and not log.failed_attempts and log.applications:
-            # In uber mode, only the master's log has the task's exception.
+            # In uber mode, or with a quiet driver, only the master's log has the task's exception.
             syslog = logs.master_tail(self._yarn, log.applications[-1], "syslog")
-            if found := re.search(
-                r"(?s)running local \(uberized\) 'child' : (.*?)\n\d{4}-", syslog
-            ):
-                return self._error(f"A task failed:\n{diagnosis.condense(found[1].splitlines())}")
+            if trace := diagnosis.task_trace(syslog):
+                return self._error(f"A task failed:\n{trace}")
         own = [line for line in log.trace if "Job failed!" not in line]
         parts = [diagnosis.condense(own), diagnosis.condense(log.failure.splitlines())]
         errors = [line for line in log.problems if line.startswith("ERROR")]

@@ -16,8 +16,14 @@ SMALL_BYTES = 16 * MB
 _LARGEST_SPLIT = 1024 * MB  # what is lost with a worker, and must be done again
 _BYTES_PER_REDUCER = 64 * MB
 _UBER_MAPS_PER_SLOT = 1 / 15  # a map inside the master costs about this much of a container's start
+_POLLS = ("progressmonitor", "completion")
 QUICK_JVM = "-XX:TieredStopAtLevel=1"
 """Starts faster and computes slower, so it is for small inputs only."""
+_PROMPT_COMMIT = {  # saves a second in uber mode, as templates/classes/PromptCommitter.java explains
+    "mapred.output.committer.class": "howdah.PromptCommitter",
+    "mapreduce.outputcommitter.factory.class": "howdah.PromptCommitter$Factory",
+    "mapreduce.fileoutputcommitter.algorithm.version": "1",
+}
 
 
 @dataclass(frozen=True)
@@ -65,6 +71,7 @@ def for_mapreduce(
     # A user's Java may keep state in statics, which maps that share a JVM would share too.
     can_share_jvm = bundled or step.kind == "streaming"
     if load.is_small:
+        conf.update({key: defaults.get(key, ours) for key, ours in _PROMPT_COMMIT.items()})
         conf["mapreduce.job.maps"] = 1  # the old API otherwise halves even a tiny file
         conf["mapreduce.task.io.sort.mb"] = 8 + 4 * load.work // MB  # it is zeroed for each map
         jvms = [f"mapreduce.admin.{task}.child.java.opts" for task in ("map", "reduce")]
@@ -86,6 +93,12 @@ def for_mapreduce(
     elif can_share_jvm:
         conf["mapreduce.job.reduces"] = min(count, _parts(load.work, _BYTES_PER_REDUCER))
     return {key: str(value) for key, value in conf.items()}
+
+
+def polling(load: Load, runs: int) -> dict[str, str]:
+    """How often a client asks for news. With `runs` on one host, that can crowd out the work."""
+    pause = min(1000, (50 if load.is_small else 250) * runs)
+    return {f"mapreduce.client.{key}.pollinterval": str(pause) for key in _POLLS}
 
 
 def for_spark(step: Step, load: Load, defaults: Mapping[str, str]) -> dict[str, str]:

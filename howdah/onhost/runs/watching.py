@@ -22,7 +22,7 @@ News = Union[Record, str, bytes]
 LOST = "lost"
 """Shown for a run whose driver has died. Never stored."""
 SILENCE_SECONDS = 20
-_NEAR_SECONDS, _FAR_SECONDS = 0.01, 0.5
+_NEAR_SECONDS, _FAR_SECONDS = 0.025, 0.5
 _MOST_PICK_UPS = 3
 
 

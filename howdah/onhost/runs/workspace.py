@@ -71,6 +71,11 @@ class Workspace:
         shutil.rmtree(self.folder, ignore_errors=True)
 
 
+def driven_here() -> int:
+    """How many of the user's runs have their driver on this host."""
+    return sum(Workspace(name).is_held("driver") for name in os.listdir(record.scratch()))
+
+
 def unpack(archive: Path, folder: Path) -> None:
     with zipfile.ZipFile(archive) as members:
         for member in members.infolist():

@@ -44,6 +44,24 @@ def test_a_java_trace_keeps_the_users_frames_alone():
     assert diagnosis.condense(lines) == f"{lines[0]}\n{USERS}"
 
 
+@pytest.mark.parametrize(
+    "lead", ["Exception running local (uberized) 'child' : ", "report from attempt_1_m_0: Error: "]
+)
+def test_a_masters_log_gives_the_failed_tasks_trace(lead):
+    syslog = f"2024-01-01 WARN {lead}java.lang.Error: x\n{USERS}\n{HADOOPS}\n2024-01-01 INFO next\n"
+    assert diagnosis.task_trace(syslog) == f"java.lang.Error: x\n{USERS}"
+
+
+def test_a_container_killed_for_its_memory_is_told_with_the_figures_and_the_cure():
+    message = diagnosis.overdraft(
+        "Container [pid=1] is running 9B beyond the 'PHYSICAL' memory limit. Current usage: "
+        "1.2 GB of 512 MB physical memory used; 3.1 GB of 1.0 GB virtual memory used."
+    )
+    assert "used 1.2 GB of 512 MB" in message
+    assert "mapreduce.map.memory.mb" in diagnosis.cure(message)
+    assert diagnosis.overdraft("Container released on a *lost* node") == ""
+
+
 def test_a_clients_log_gives_progress_applications_and_counters():
     log = ClientLog()
     log.read_log(

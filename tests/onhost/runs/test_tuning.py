@@ -39,6 +39,12 @@ def test_a_user_can_say_that_a_small_input_is_heavy_work():
     assert conf == {"mapreduce.job.ubertask.enable": "false"}
 
 
+def test_clients_ask_less_often_when_the_job_is_large_or_they_are_many():
+    cases = [(MB, 1), (100 * MB, 1), (MB, 10), (100 * MB, 500)]
+    pauses = [set(tuning.polling(Load(1, size, size), runs).values()) for size, runs in cases]
+    assert pauses == [{"50"}, {"250"}, {"500"}, {"1000"}]
+
+
 def test_a_users_java_never_has_its_maps_share_a_jvm_nor_its_reducers_chosen():
     conf = tuned(MB, kind="java", files=5)
     assert not {"mapreduce.job.ubertask.maxmaps", "mapreduce.job.reduces"} & set(conf)
