@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from howdah.cluster.model import Cluster
-from howdah.errors import RequestError
+from howdah.errors import HowdahError, RequestError
+from howdah.hosts import local_place
 from howdah.lifecycle.gateway import open_gateway
 from howdah.onhost.admin import manifests
 from howdah.progress import Progress
@@ -27,6 +28,8 @@ def daemon_named(word: str) -> str | None:
 
 def holders(cluster: Cluster, progress: Progress, daemon: str, on: Sequence[str]) -> list[str]:
     """The hosts of `on`, or of the cluster, that have the daemon. Starts nothing."""
+    if cluster.is_local and not local_place.folder().exists():
+        raise HowdahError("The local cluster has not run yet, so it has no logs.", "Run `start`.")
     if cluster.is_local or len(on) == 1:
         return list(on) or [cluster.hosts[0].name]
     with open_gateway(cluster, progress) as gateway:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from howdah.lifecycle.sighting import Sighting
 from howdah.onhost.admin.records import Facts, Roster
 from howdah.onhost.watch.examination import Examination
+from howdah.onhost.watch.glance import RUNNING
 from howdah.onhost.watch.namespace import Namespace
 
 
@@ -47,6 +48,10 @@ class Case:
     clocks: Mapping[str, Clock] = field(default_factory=dict)
     knocks: list[Knock] = field(default_factory=list)
     namespace: Namespace = field(default_factory=Namespace)
+
+    def serves(self, host: str, daemon: str) -> bool:
+        is_running = self.seen.members[host].daemons.get(daemon) == RUNNING
+        return is_running and daemon not in self.examined[host].unready
 
     def on(self, host: str, *words: str, root: bool = False) -> str:
         """The task that runs a command there, ready to be quoted in a cure."""

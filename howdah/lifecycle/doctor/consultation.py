@@ -19,7 +19,6 @@ from howdah.onhost.admin import facts as host_facts
 from howdah.onhost.admin import network
 from howdah.onhost.admin.records import Facts, Roster
 from howdah.onhost.watch import examination, namespace
-from howdah.onhost.watch.glance import RUNNING
 from howdah.progress import Progress
 from howdah.services import catalog
 
@@ -132,9 +131,9 @@ def _doors(case: Case, source: str) -> Iterable[Knock]:
     others = [name for name in names[at:] + names[:at] if name != source]
     is_master = source in case.roster.names("namenode")
     for distance, target in enumerate(others):
-        for daemon, condition in case.seen.members[target].daemons.items():
+        for daemon in case.seen.members[target].daemons:
             is_far = daemon in WORKER_DAEMONS and distance >= _NEIGHBOURS and not is_master
-            if condition == RUNNING and not is_far:
+            if case.serves(target, daemon) and not is_far:
                 for key in catalog.PROGRAMS[daemon].ports:
                     port = case.roster.ports[key]
                     if key not in _LOOPBACK_ONLY and str(port) in case.facts[target].listeners:

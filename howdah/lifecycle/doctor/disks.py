@@ -8,7 +8,6 @@ from howdah.lifecycle.doctor.case import Case, Finding
 from howdah.lifecycle.problems import listed
 from howdah.lifecycle.survey import Survey
 from howdah.onhost.admin.records import Facts
-from howdah.onhost.watch.glance import RUNNING
 
 FULL_MB = 256
 """Where a NodeManager stops taking work."""
@@ -78,7 +77,7 @@ def _folder(case: Case, name: str, folder: str) -> Iterator[Finding]:
             _after_a_format(case, name, folder),
         )
     if disk.datanode_id not in ("", ours):
-        runs = case.seen.members[name].daemons.get("datanode") == RUNNING
+        runs = case.serves(name, "datanode")  # on its other disks
         yield Finding(
             "cluster-id",
             name,

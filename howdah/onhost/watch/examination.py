@@ -91,15 +91,18 @@ def _pythons() -> tuple[str, str]:
 
 def _disks(folders: list[str]) -> list[Disk]:
     by_mount: dict[Path, list[str]] = {}
-    for folder in dict.fromkeys(folders):
+    for folder in filter(os.path.isdir, dict.fromkeys(folders)):
         real = Path(folder).resolve()
         by_mount.setdefault(next(filter(os.path.ismount, (real, *real.parents))), []).append(folder)
     found = []
     for mount, ours in by_mount.items():
-        status = os.statvfs(mount)
+        folder = ours[0]  # not the mount: on macOS that is the sealed system volume
+        status = os.statvfs(folder)
         has_inodes = status.f_favail > 100 or not status.f_files  # btrfs counts none
         is_read_only = bool(status.f_flag & os.ST_RDONLY)
-        found.append(Disk(str(mount), ours, *storage.space_mb(mount), has_inodes, is_read_only))
+        found.append(
+            Disk(str(mount), ours, *storage.space_mb(Path(folder)), has_inodes, is_read_only)
+        )
     return found
 
 
