@@ -34,9 +34,7 @@ class SocketPipe:
 
     def receive(self, limit: int, timeout: float | None) -> bytes:
         with contextlib.suppress(ConnectionError, ValueError):
-            poll = select.poll()
-            poll.register(self._peer, select.POLLIN)
-            if not poll.poll(None if timeout is None else timeout * 1000):
+            if not select.select([self._peer], [], [], timeout)[0]:
                 raise TimeoutError
             return self._peer.recv(limit)
         return b""

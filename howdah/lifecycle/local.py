@@ -8,10 +8,13 @@ from pathlib import Path
 
 from howdah import places
 from howdah.cluster.model import LOCAL
+from howdah.errors import HowdahError
 from howdah.hosts import local_place
 from howdah.onhost.admin.records import digest
 from howdah.onhost.admin.supervisors import holder_of
 from howdah.progress import Progress
+
+_PATIENCE_MINUTES = 30  # it may be downloading Spark
 
 
 def _marker() -> Path:
@@ -52,11 +55,17 @@ def changing(progress: Progress) -> Iterator[None]:
 
     local_place.folder().mkdir(0o700, parents=True, exist_ok=True)
     lock = FileLock(places.home() / "local.lock")
-    try:
+    with contextlib.suppress(Timeout):
         lock.acquire(blocking=False)
-    except Timeout:
+    if not lock.is_locked:
         progress.update("localhost", "waiting for another command to finish with the local cluster")
-        lock.acquire()
+        try:
+            lock.acquire(timeout=_PATIENCE_MINUTES * 60)
+        except Timeout:
+            raise HowdahError(
+                f"Another command has been changing the local cluster for {_PATIENCE_MINUTES} minutes.",
+                "If it is suspended or stuck, end it, and run this again.",
+            ) from None
         progress.finish("localhost")
     try:
         yield
