@@ -1,5 +1,7 @@
 """What the daemons cost: CPU and memory while idle, and the time they take to start."""
 
+import contextlib
+import os
 import tempfile
 import time
 from collections.abc import Sequence
@@ -12,14 +14,27 @@ from benchmarks.bench import Bench, Peer
 from benchmarks.peers.apache import FOLDER
 from benchmarks.site import HOWDAH
 from benchmarks.trials import Trial, measured
-from dev.lab import machine
-from dev.lab.cgroup import Cgroup
+from dev.lab import LabHost, machine
+from howdah.errors import HowdahError
 
 _SETTLING_SECONDS, _WINDOW_SECONDS = 10, 5
+_LISTING = "hdfs dfs -test -d / && { hdfs dfs -cat '/*.txt' | cksum || true; }"
 
 
 def _cpu_seconds(processes: Sequence[psutil.Process]) -> float:
     return sum(each.cpu_times().user + each.cpu_times().system for each in processes)
+
+
+def _jvms_of(host: LabHost) -> list[psutil.Process]:
+    """By namespace, since what is started at the console joins no control group of the lab."""
+    namespace = host.run("readlink /proc/self/ns/pid").stdout.strip()
+    found = []
+    for process in psutil.process_iter(["name"]):
+        with contextlib.suppress(OSError):
+            is_java = process.info["name"] == "java"
+            if is_java and os.readlink(f"/proc/{process.pid}/ns/pid") == namespace:
+                found.append(process)
+    return found
 
 
 def idle(bench: Bench) -> None:
@@ -28,10 +43,11 @@ def idle(bench: Bench) -> None:
     time.sleep(_SETTLING_SECONDS)
     ours: list[psutil.Process] = []
     theirs: list[psutil.Process] = []
-    for process in map(psutil.Process, Cgroup(site.lab.name).pids()):
-        if process.name() == "java":
-            is_theirs = process.environ()["HADOOP_CONF_DIR"].endswith(FOLDER)
-            (theirs if is_theirs else ours).append(process)
+    for process in _jvms_of(site.master):
+        is_theirs = process.environ()["HADOOP_CONF_DIR"].endswith(FOLDER)
+        (theirs if is_theirs else ours).append(process)
+    if not (ours and theirs):
+        raise HowdahError(f"Found {len(ours)} of Howdah's daemons and {len(theirs)} of Apache's.")
     cpu: list[list[float]] = [[], []]
     memory: list[list[float]] = [[], []]
     for _ in range(bench.options.runs):
@@ -56,7 +72,7 @@ def local_start(bench: Bench) -> None:
 
     def theirs() -> Trial:
         trial = apache.start()
-        listed = apache.shell("hdfs dfs -cat '/*.txt' | cksum || true").result
+        listed = apache.shell(_LISTING).result
         apache.stop()
         return trial.giving(listed)
 
@@ -67,7 +83,7 @@ def local_start(bench: Bench) -> None:
 
         def ours() -> Trial:
             trial = local("start")
-            listed = local("shell", "--", "hdfs dfs -cat '/*.txt' | cksum || true").result
+            listed = local("shell", "--", _LISTING).result
             local("stop")
             return trial.giving(listed)
 
