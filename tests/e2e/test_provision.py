@@ -47,7 +47,7 @@ def test_names_lead_to_cluster_addresses_and_no_job_can_touch_a_block(cluster):
     host = cluster.lab["node2"]
     resolve = "python3 -c \"import socket; print(socket.gethostbyname('node2'))\""
     assert host.run(resolve).stdout.strip() == host.address
-    assert "denied" in host.run("ls /var/lib/howdah/hdfs", user="yarn", check=False).stderr
+    assert "denied" in host.run("runuser -u yarn ls /var/lib/howdah/hdfs", check=False).stderr
     assert json.loads(host.run("cat /var/lib/howdah/manifest.json").stdout)["format"] == 1
 
 
@@ -76,7 +76,9 @@ def test_an_edit_restarts_only_the_daemons_that_read_it_and_its_text_stays_text(
         "node1 JobHistoryServer"
     ]
     assert (
-        host.ssh("hdfs getconf -conf $HADOOP_CONF_DIR/mapred-site.xml -confKey my.own.key").stdout
+        host.ssh(
+            "LANG=C.UTF-8 hdfs getconf -conf $HADOOP_CONF_DIR/mapred-site.xml -confKey my.own.key"
+        ).stdout
         == f"{HOSTILE}\n"
     )
     assert not (host.root / "tmp/ran").exists()
