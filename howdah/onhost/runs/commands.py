@@ -17,7 +17,6 @@ from howdah.onhost.runs.workspace import Workspace, driven_here
 
 _TASK_ENVIRONMENTS = ("mapreduce.map.env", "mapreduce.reduce.env", "yarn.app.mapreduce.am.env")
 _PLAIN = re.compile(r"[\w./:=@+-]*", re.ASCII)
-_OWN_TEMPORARY = "-Djava.io.tmpdir=../tmp"  # a JVM that is killed leaves its files behind
 # Spark joins a Python driver's stderr to its stdout, which is kept for results.
 _DRIVER_PYTHON = '#!/bin/sh\nexec "$PYTHON_BIN" "$@" 2>>"$HOWDAH_STDERR"\n'
 
@@ -84,9 +83,8 @@ class Submission:
         }
         environment = {**base_environment(), **({} if step.kind == "streaming" else self.plan.env)}
         environment["HADOOP_CONF_DIR"] = environment["YARN_CONF_DIR"] = str(self.workspace.conf)
-        (self.workspace.job / "tmp").mkdir(exist_ok=True)
         if step.kind == "spark":
-            _add_options(environment, "SPARK_SUBMIT_OPTS", _OWN_TEMPORARY)
+            _add_options(environment, "SPARK_SUBMIT_OPTS", *self._own_temporary())
             argv = self._spark(environment, libraries)
             own_files = {}
         else:
@@ -94,13 +92,20 @@ class Submission:
             conf.update(tuning.for_mapreduce(step, self.load, here, self.plan.bundled, defaults))
             conf.update(tuning.polling(self.load, max(1, driven_here())))
             quick = [tuning.QUICK_JVM] if self.load.is_small or step.kind == "streaming" else []
-            _add_options(environment, "HADOOP_CLIENT_OPTS", _OWN_TEMPORARY, *quick)
+            _add_options(environment, "HADOOP_CLIENT_OPTS", *self._own_temporary(), *quick)
             argv = self._java(conf, jar) if jar else self._streaming(conf)
             own_files = {"log4j.properties": client_log.LOG4J}
         conf.update({key: value for key, value in step.conf.items() if key[:6] != "spark."})
         conf["mapreduce.job.tags"] = self._tags("mapreduce.job.tags")
         settings.write_folder(self.workspace.conf, conf, own_files)
         return Command(argv, environment)
+
+    def _own_temporary(self) -> list[str]:
+        """A killed JVM leaves its files behind. Hadoop and Spark mishandle all but a plain path."""
+        folder = (self.workspace.job / "tmp").resolve()
+        folder.mkdir(exist_ok=True)
+        is_plain = re.fullmatch(r"[\w./-]+", str(folder), re.ASCII)
+        return [f"-Djava.io.tmpdir={folder}"] if is_plain else []
 
     def _own_staging(self) -> dict[str, str]:
         """Hadoop's staged files go with the run's, however the job ends. Its history stays put."""

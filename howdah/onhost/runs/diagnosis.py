@@ -30,8 +30,8 @@ _CURES = {
     r"above the max threshold|more than the supported max|InvalidResourceRequestException": (
         f"The job asks for a larger container than any worker has. Ask for less: {_MEMORY}."
     ),
-    rf"OutOfMemoryError|Java heap space|MemoryError|{_BEYOND}|ran out|code:? (137|52)\b": (
-        f"It ran out of memory. Keep less in memory, or ask for more: {_MEMORY}."
+    rf"OutOfMemoryError|Java heap space|MemoryError|{_BEYOND}|ran out|YARN ended|code:? (137|52)\b": (
+        f"The job ran out of memory. Keep less in memory, or ask for more: {_MEMORY}."
     ),
     r"UnsupportedClassVersionError": (
         "A class was built for a newer Java than the cluster's. Build it with `javac --release`."
@@ -107,7 +107,7 @@ def task_trace(syslog: str) -> str:
 def overdraft(text: str) -> str:
     """From YARN's account of a container that it killed for its memory, the part that matters."""
     found = re.search(rf"(?s){_BEYOND}.*?Current usage: (.+? of .+?) physical", text)
-    return f"A task ran out of memory: it used {found[1]}, and YARN ended it." if found else ""
+    return f"YARN ended a task that used {found[1]} of memory." if found else ""
 
 
 def cure(message: str) -> str:
