@@ -29,6 +29,8 @@ def main(role: str, step: str = "0") -> int:
     command = orders["steps"][int(step)][role]
     files = os.path.join(home, "files")
     folder = working_folder(files)
+    if os.environ.get("mapreduce_task_uberized") == "true":  # noqa: SIM112
+        signal.signal(signal.SIGTERM, outlast_the_master)
     status, tail = run(command, folder, environment(orders, files))
     if status == 0:
         # Hadoop fails a task that stops reading early, as `head` does.
@@ -48,6 +50,14 @@ def main(role: str, step: str = "0") -> int:
     }
     send(report, orders["report_urls"], orders["report_headers"])
     return status if status > 0 else 128 - status
+
+
+def outlast_the_master(number: int, _: object) -> None:
+    """YARN is ending the container. If we went first, the master would fail the job for good."""
+    import time
+
+    time.sleep(5)
+    sys.exit(128 + number)
 
 
 def working_folder(files: str) -> str:

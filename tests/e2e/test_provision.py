@@ -64,6 +64,7 @@ def test_an_edit_restarts_only_the_daemons_that_read_it_and_its_text_stays_text(
         "spark-defaults": {"spark.my.own.key": HOSTILE},
     }
     cluster.edit(config=config)
+    site = "$HADOOP_CONF_DIR/mapred-site.xml"
     host, before = cluster.lab["node2"], cluster.pids()
     host.run("echo '# mine' >> /etc/profile.d/howdah.sh")
     plan = cluster("provision", "--plan").stdout
@@ -76,9 +77,7 @@ def test_an_edit_restarts_only_the_daemons_that_read_it_and_its_text_stays_text(
         "node1 JobHistoryServer"
     ]
     assert (
-        host.ssh(
-            "LANG=C.UTF-8 hdfs getconf -conf $HADOOP_CONF_DIR/mapred-site.xml -confKey my.own.key"
-        ).stdout
+        host.ssh(f"LANG=C.UTF-8 hdfs getconf -conf {site} -confKey my.own.key").stdout
         == f"{HOSTILE}\n"
     )
     assert not (host.root / "tmp/ran").exists()

@@ -1,4 +1,4 @@
-"""Runs Howdah, and strikes once: at the first step that no earlier run was struck at.
+"""Runs Howdah, and strikes at each step that no earlier run was struck at.
 
     python -m tests.faults.interrupted LAB LEDGER TASK ...
 
@@ -13,6 +13,7 @@ import signal
 import socket
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from dev.lab import Lab
@@ -56,39 +57,39 @@ def step_of(session, function, args):
 
 def arm(lab, ledger):
     struck = json.loads(ledger.read_text()) if ledger.exists() else {}
-    unused, exchange = threading.Lock(), Session._exchange
+    turn, exchange = threading.Lock(), Session._exchange
 
     def strike(session, fault):
         if fault == "kill":
             os.kill(os.getpid(), signal.SIGKILL)
         elif fault == "cut":
             with contextlib.suppress(OSError):
-                session.link._transport.sock.shutdown(socket.SHUT_RDWR)
+                session.link._transport.sock._peer.shutdown(socket.SHUT_RDWR)
         else:
             lab[session.name].power_off()
             lab[session.name].boot()
 
     def striking(session, function, args, kwargs):
         step = step_of(session, function, args)
-        if step is None or step in struck or not unused.acquire(blocking=False):
+        if step is None or step in struck:
             yield from exchange(session, function, args, kwargs)
             return
-        seeded, name = random.Random(step), function.__name__
-        powered = name in POWER_OFF and not any(
-            f".{name}" in earlier and fault == "power off" for earlier, fault in struck.items()
-        )
-        fault = "power off" if powered else seeded.choice(["kill", "kill", "kill", "cut"])
-        ledger.write_text(json.dumps({**struck, step: fault}, indent=1))
-        ended = threading.Event()
-        delay = POWER_OFF[name] if powered else seeded.choice([0.005, 0.05, 0.2])
-        # During the step, or right after it if it is quicker than the delay.
-        timer = threading.Thread(target=lambda: (ended.wait(delay), strike(session, fault)))
-        timer.start()
-        try:
-            yield from exchange(session, function, args, kwargs)
-        finally:
-            ended.set()
-            timer.join()
+        with turn, ThreadPoolExecutor(1) as pool:
+            seeded, name = random.Random(step), function.__name__
+            earlier = [each for each, fault in struck.items() if fault == "power off"]
+            powered = name in POWER_OFF and not any(f".{name}" in each for each in earlier)
+            fault = "power off" if powered else seeded.choice(["kill", "kill", "cut"])
+            delay = POWER_OFF[name] if powered else seeded.choice([0.005, 0.05, 0.2])
+            struck[step] = fault
+            ledger.write_text(json.dumps(struck, indent=1))
+            ended = threading.Event()
+            # During the step, or right after it if it is quicker than the delay.
+            blow = pool.submit(lambda: (ended.wait(delay), strike(session, fault)))
+            try:
+                yield from exchange(session, function, args, kwargs)
+            finally:
+                ended.set()
+                blow.result()
 
     Session._exchange = striking
 

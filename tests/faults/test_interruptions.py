@@ -1,4 +1,4 @@
-"""Each command is run again and again, and struck at one new step each time, until it gets through.
+"""Each command is run again and again, and struck at each new step, until it gets through.
 
 So every run must pick up after the fault before it. The tests run in order, on one cluster.
 """

@@ -21,6 +21,8 @@ READY_SECONDS = 300
 DIED = "stopped as it started"
 _LOG_TAIL = 1 << 16
 _RECORD = re.compile(r"^\d{4}-\d\d-\d\d \S+ ", re.MULTILINE)
+# Not what a polite stop logs, nor what our own polling draws from a daemon that is starting.
+_GRAVE = re.compile("FATAL|ERROR(?!.*(RECEIVED SIGNAL|ExpiredTokenRemover|JMXJsonServlet))")
 _launched: set[str] = set()
 
 
@@ -131,7 +133,7 @@ def last_error(daemon: Daemon) -> str:
     # Each run starts with a banner. A supervisor's next try may have got no further than that.
     for run in text.split("STARTUP_MSG:   java")[:-3:-1]:
         records = _RECORD.split(run)[1:]
-        grave = [each for each in records if re.match("FATAL|ERROR(?!.*RECEIVED SIGNAL)", each)]
+        grave = [each for each in records if _GRAVE.match(each)]
         if grave:
             return programs.last_words("".join(grave[-2:]), 6)
     complaints = [each for each in _RECORD.split(text)[-5:] if each.startswith("WARN")]
