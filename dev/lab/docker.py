@@ -54,12 +54,16 @@ class Docker:
         """The words to put before a command that must reach the containers."""
         return ["nsenter", f"--net={self.namespace}", "env", f"DOCKER_HOST={self.socket}"]
 
-    def import_image(self, tag: str, preinstalled: tuple[str, ...] = ()) -> None:
-        """Offer a lab's image, whose apt uses the lab's proxy, in place of one from a registry."""
+    def import_image(self, tag: str, preinstalled: tuple[str, ...], additions: Path) -> None:
+        """Offer a lab's image, whose apt uses the lab's proxy, in place of one from a registry.
+
+        `additions` is a folder that is copied over its root.
+        """
         base = image.build(self.lab.suite, preinstalled)
         run("bash", "-o", "pipefail", "-c", _IMPORT, "bash", base, self.socket, tag)
-        recipe = f"FROM {tag}\nRUN echo '{self.lab.apt_source}' > /etc/apt/sources.list\n"
-        run("docker", "--host", self.socket, "build", f"--tag={tag}", "-", input=recipe)
+        recipe = f"FROM {tag}\nRUN echo '{self.lab.apt_source}' > /etc/apt/sources.list\nCOPY . /\n"
+        build = ("build", f"--tag={tag}", "--file=-", additions)
+        run("docker", "--host", self.socket, *build, input=recipe)
 
     def _answers(self) -> bool:
         if not Cgroup(f"{self.lab.name}/dockerd").pids():

@@ -8,7 +8,6 @@ import socket
 import subprocess
 import sys
 import tempfile
-from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -79,15 +78,12 @@ def ordinary_user(clone):
     # Not tmp_path, which only its owner may enter.
     with tempfile.TemporaryDirectory(prefix="a home ") as folder:
         checkout = clone(Path(folder, "a checkout"))
+        for path in (Path(folder), *Path(folder).rglob("*")):
+            shutil.chown(path, NOBODY, NOBODY)
         own = ("HOWDAH_", "XDG_", "PYENV_")
         environment = {key: each for key, each in os.environ.items() if not key.startswith(own)}
-        options = {"cwd": checkout, "env": {**environment, "HOME": folder}}
-        if os.geteuid() == 0:
-            for path in (Path(folder), *Path(folder).rglob("*")):
-                shutil.chown(path, NOBODY, NOBODY)
-            options["env"].update(PATH="/usr/bin:/bin", USER="nobody", LOGNAME="nobody")
-            options.update(user=NOBODY, group=NOBODY, extra_groups=[])
-        yield options
+        environment.update(HOME=folder, PATH="/usr/bin:/bin", USER="nobody", LOGNAME="nobody")
+        yield {"cwd": checkout, "env": environment}
 
 
 @pytest.fixture
@@ -100,14 +96,17 @@ def hadoops_ports_taken():
         yield
 
 
+@pytest.mark.lab
 @pytest.mark.local_cluster
 @pytest.mark.usefixtures("hadoops_ports_taken")
-def test_an_ordinary_user_counts_words_with_one_command(ordinary_user):
-    try:
-        stdout, _ = finish(start("./inv", "run-job", "wordcount", **ordinary_user))
-    finally:
-        finish(start("./inv", "stop", "--hosts=local", **ordinary_user))
-    sample = sorted((ordinary_user["cwd"] / "jobs/wordcount/sample").iterdir())
-    counts = Counter(word for file in sample for word in file.read_text().split())
-    assert counts
-    assert sorted(stdout.splitlines()) == sorted(f"{word}\t{n}" for word, n in counts.items())
+def test_an_ordinary_user_counts_words_with_one_command_and_again_with_no_network(ordinary_user):
+    inv = ("setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups", "./inv")
+    offline = ("unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh")
+    expected = (ordinary_user["cwd"] / "jobs/wordcount/expected.txt").read_text()
+    for place in ((), offline):
+        try:
+            assert (
+                finish(start(*place, *inv, "run-job", "wordcount", **ordinary_user))[0] == expected
+            )
+        finally:
+            finish(start(*inv, "stop", "--hosts=local", **ordinary_user))

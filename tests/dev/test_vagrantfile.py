@@ -1,9 +1,10 @@
 """Real Vagrant on a real Docker engine, inside a lab's network namespace."""
 
 import os
-import shutil
 import subprocess
-from collections import Counter
+import time
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -11,19 +12,23 @@ from dev.lab import Lab, machine
 from dev.lab.docker import Docker
 from howdah.cluster.model import Cluster
 from howdah.dist import archives
+from tests.driving import WITH_JAVA, without_class_archives
 
 pytestmark = pytest.mark.lab
 
-TEXT = "the elephant carries\nthe howdah\n"
+HOST_KEY = "cat /etc/ssh/ssh_host_ed25519_key.pub"
 
 
 @pytest.fixture(scope="module")
-def docker():
+def docker(tmp_path_factory):
     machine.install({"vagrant": "vagrant"})
+    additions = tmp_path_factory.mktemp("image")
+    (additions / "etc/systemd/system").mkdir(parents=True)
+    without_class_archives(SimpleNamespace(root=additions))
     with Lab("vagrant", hosts=0) as lab:
         engine = Docker.start(lab)
         # Other tests install Java. This image has the default's name, as no registry is in reach.
-        engine.import_image("ubuntu:24.04", ("openjdk-17-jdk-headless", "nftables"))
+        engine.import_image("ubuntu:24.04", WITH_JAVA, additions)
         yield engine
 
 
@@ -31,11 +36,11 @@ def docker():
 def checkout(clone, tmp_path_factory, new_progress):
     """With everything downloaded, since the namespace has no way out."""
     folder = clone(tmp_path_factory.mktemp("vagrant") / "a checkout")
+    (folder / ".venv").symlink_to(Path(__file__).parents[2] / ".venv")  # test_inv.py makes one
     subprocess.run([folder / "inv", "--list"], check=True, capture_output=True)
     for product, release in (("hadoop", Cluster.hadoop), ("spark", Cluster.spark)):
         archives.obtain(product, release, os.uname().machine, new_progress())
-    yield folder
-    shutil.rmtree(folder)
+    return folder
 
 
 @pytest.fixture
@@ -45,46 +50,59 @@ def run(docker, checkout, home, tmp_path, monkeypatch):
     monkeypatch.setenv("VAGRANT_DEFAULT_PROVIDER", "docker")
 
     def inside(*argv, status=0, input=""):
-        command = [*docker.enter, *argv]
+        command, began = [*docker.enter, *argv], time.monotonic()
         result = subprocess.run(
             command, cwd=checkout, input=input, capture_output=True, text=True, check=False
         )
+        print(*argv, f"took {time.monotonic() - began:.0f} s")
         assert result.returncode == status, result.stdout + result.stderr
         return result
 
     return inside
 
 
-def test_vagrant_up_ends_with_a_cluster_that_survives_halt_and_can_be_made_again(run, tmp_path):
-    words = tmp_path / "words.txt"
-    words.write_text(TEXT)
-    counts = sorted(f"{word}\t{count}" for word, count in Counter(TEXT.split()).items())
-
+def live_a_day(run, checkout):
+    """Destroys the machines at the end, and returns the host key that the first one had."""
+    sample, counts = (checkout / "jobs/wordcount" / name for name in ("sample.txt", "expected.txt"))
     run("vagrant", "up")
-    run("./inv", "put", words, "words.txt", "--hosts=inventory/lab.yml")
+    job = run("./inv", "run-job", "wordcount")
+    assert job.stdout == counts.read_text()
+    assert "Cluster: local" not in job.stderr
+    run("./inv", "put", sample, "kept.txt")
 
     run("vagrant", "halt")
     run("vagrant", "up")
-    assert run("./inv", "cat", "words.txt").stdout == TEXT
-    job = run("./inv", "run-job", "wordcount", f"--input={words}")
-    assert sorted(job.stdout.splitlines()) == counts
-    assert "lab" in job.stderr.splitlines()[0]
+    assert run("./inv", "cat", "kept.txt").stdout == sample.read_text()
 
-    host_key = ("vagrant", "ssh", "node1", "-c", "cat /etc/ssh/ssh_host_ed25519_key.pub")
-    old_key = run(*host_key).stdout
+    old_key = run("./inv", "shell", "--", HOST_KEY).stdout
     run("vagrant", "destroy", "--force")
     assert "vagrant up" in run("./inv", "run-job", "wordcount", status=2).stderr
-
-    assert "vagrant up node2 node3" in run("vagrant", "up", "node1").stdout
-    run("vagrant", "up", "--no-provision")
-    assert run(*host_key).stdout != old_key
-    run("./inv", "provision", "--hosts=inventory/lab.yml", "--plan")
+    return old_key
 
 
-def test_howdah_hosts_chooses_the_machines(run, monkeypatch):
+def test_one_machine_becomes_a_cluster_survives_halt_and_is_accepted_when_made_again(
+    run, checkout, monkeypatch
+):
     monkeypatch.setenv("HOWDAH_HOSTS", "inventory/single.yml")
-    status = run("vagrant", "status", "--machine-readable").stdout
-    assert [line.split(",")[1] for line in status.splitlines() if ",state," in line] == ["single"]
+    old_key = live_a_day(run, checkout)
+    run("vagrant", "up", "--no-provision")
+    assert run("./inv", "shell", "--on=single", "--", HOST_KEY).stdout not in ("", old_key)
+    run("vagrant", "destroy", "--force")
+
+
+@pytest.mark.faults
+def test_three_machines_are_provisioned_once_all_are_up(run, checkout):
+    old_key = live_a_day(run, checkout)
+    assert "vagrant up node2 node3" in run("vagrant", "up", "node1").stdout
+    assert run("vagrant", "up").stderr.count("lab is ready") == 1
+    assert run("./inv", "shell", "--", HOST_KEY).stdout not in ("", old_key)
+    run("./inv", "status")
+    run("vagrant", "destroy", "--force")
+
+
+def test_the_files_can_be_rendered_before_the_machines_exist(run, tmp_path):
+    run("./inv", "render", "--hosts=inventory/lab.yml", "--offline", f"--to={tmp_path}/files")
+    assert "node1:9000" in (tmp_path / "files/node3/etc/howdah/hadoop/core-site.xml").read_text()
 
 
 @pytest.mark.parametrize(
