@@ -13,12 +13,16 @@ import pytest
 from tests.e2e.own_jobs import COUNTS, PROGRAMS, copy_programs, lines, together
 
 on_local, on_lab = pytest.mark.local_cluster, pytest.mark.lab
-anywhere = pytest.mark.parametrize(
-    "typed",
-    [pytest.param("laptop", marks=on_local), pytest.param("host", marks=on_lab)],
-    indirect=True,
-)
 DAEMONS = {"NameNode", "DataNode", "ResourceManager", "NodeManager", "JobHistoryServer"}
+
+
+def anywhere(*, usually):
+    """In both places. To keep the usual suite short, the other place is left to the long one."""
+    places = [
+        pytest.param(name, marks=[mark] if name == usually else [mark, pytest.mark.faults])
+        for name, mark in (("laptop", on_local), ("host", on_lab))
+    ]
+    return pytest.mark.parametrize("typed", places, indirect=True)
 
 
 def as_script(text):
@@ -76,7 +80,7 @@ JAVA = """
     hdfs dfs -cat /wc_output/part-r-00000"""
 
 
-@anywhere
+@anywhere(usually="host")
 def test_the_streaming_and_java_tutorials_work_as_printed(typed):
     java, streaming, two_files = together(
         *(partial(typed, s) for s in (JAVA, STREAMING, TWO_FILES))
@@ -85,7 +89,7 @@ def test_the_streaming_and_java_tutorials_work_as_printed(typed):
     assert java.splitlines() == COUNTS * 2
 
 
-@anywhere
+@anywhere(usually="laptop")
 def test_spark_submit_reads_local_files_unless_its_master_is_yarn(typed):
     on_yarn = """
         echo only in hdfs | hdfs dfs -put - input.txt
@@ -97,13 +101,13 @@ def test_spark_submit_reads_local_files_unless_its_master_is_yarn(typed):
     assert lines(in_hdfs) == ["hdfs\t1", "in\t1", "only\t1"]
 
 
-@anywhere
+@anywhere(usually="laptop")
 def test_spark_shell_starts_and_quits(typed):
     said = typed("""printf '%s\\n' 'sc.textFile("input.txt").count' :quit | spark-shell""")
     assert "Long = 3" in said
 
 
-@anywhere
+@anywhere(usually="host")
 def test_the_launchers_keep_their_subcommands_options_and_exit_codes(typed):
     def status(command):
         return partial(typed, f"{command} >&2 && echo 0 || echo $?")
@@ -134,6 +138,7 @@ def test_the_launchers_keep_their_subcommands_options_and_exit_codes(typed):
 
 
 @on_local
+@pytest.mark.faults
 def test_terasort_and_distcp_run_and_yarn_shows_their_logs(laptop):
     tera = """
         examples() { hadoop jar $HADOOP_HOME/share/hadoop/mapreduce/*-examples-*.jar "$@" >&2; }

@@ -225,7 +225,8 @@ class Follower:
         return self._error(f"{what}:\n{detail}" if detail else f"{what}.", "\n".join(hints))
 
     def _error(self, message: str, hints: str = "") -> HowdahError:
-        message = message.replace(f"{self._journal.workspace.files}/", "")
+        files = self._journal.workspace.files
+        message = message.replace(f"{files.resolve()}/", "").replace(f"{files}/", "")
         more = (
             f"`logs {self._journal.record.id}` shows all its logs."
             if self._log.applications
