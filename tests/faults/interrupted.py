@@ -49,7 +49,7 @@ ALWAYS_ALIKE = {
 
 def step_of(session, function, args):
     module, name = wire.address(function).rpartition(".")[2].split(":")
-    detail = args[0] if name in ("start", "wait", "stop", "mark_done") else ""
+    detail = args[0] if module == "control" or name == "mark_done" else ""
     if name in ONLY_LOOK or (name in ALWAYS_ALIKE and os.environ.get("ALIKE_ARE_STRUCK")):
         return None
     return f"{session.name} {module}.{name} {detail}".strip()

@@ -45,6 +45,7 @@ def persist(howdah, folder, request):
         argv = [sys.executable, "-m", "tests.faults.interrupted", howdah.lab.name, ledger]
         while True:
             before = struck()
+            assert len(before) < 70, "the same step is being struck again and again"
             done = subprocess.run(
                 [*argv, *howdah.argv(*words)[3:]],
                 env=howdah.environment(),

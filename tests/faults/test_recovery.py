@@ -72,7 +72,10 @@ def test_a_setting_that_stops_a_daemon_is_rolled_back_and_goes_no_further(howdah
 
 def test_a_job_survives_a_dead_worker_and_a_killed_resourcemanager(howdah, folder, measured):
     job, lab = HeldJob(howdah, folder), howdah.lab
+    began = time.monotonic()
     lab["node1"].run(f"kill -9 {howdah.pids()['node1 ResourceManager']}")
+    eventually(lambda: is_whole(howdah))
+    measured("a killed ResourceManager is back", time.monotonic() - began)
     lost = lab[next(name for name in job.busy_hosts() if name != "node1")]
     began = time.monotonic()
     lost.power_off()
