@@ -93,7 +93,9 @@ class TestOnHosts:
 
     def test_ctrl_c_ends_the_command_on_every_host(self, argv, lab):
         def sleepers():
-            return sum(host.run("pgrep -x sleep", check=False).returncode == 0 for host in lab.hosts)
+            return sum(
+                host.run("pgrep -x sleep", check=False).returncode == 0 for host in lab.hosts
+            )
 
         with subprocess.Popen([*argv, "--on=all", "--", "sleep 600"]) as process:
             wait_until(lambda: sleepers() == 3, "the commands to start", 30)
