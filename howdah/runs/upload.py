@@ -78,7 +78,7 @@ def put(
         empty = [copying.held(n) for n in plan.needed if by_name[n].is_dir and n not in parents]
         total = None if is_stream else sum(source[name] for name in to_send)
         stream = local_files.metered(items(), progress, f"Sending {own_name}", total)
-        session.call(remote.receive, landing.holding, empty, stream)
+        session.call(remote.receive, landing.holding, empty, len(to_send), stream)
         moves = [(copying.held(name), copying.join(landing.target, name)) for name in plan.moves]
         session.call(remote.commit, landing.holding, moves, [len(needed), size], overwrite)
     unchanged = sum(not file.is_dir for file in found) - len(needed)

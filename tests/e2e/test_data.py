@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from howdah.onhost.runs.spooling import MANY_FILES
 from tests.driving import eventually
 
 on_local = pytest.mark.local_cluster
@@ -50,6 +51,16 @@ def test_a_folder_comes_back_as_it_went(request, where, tree, tmp_path):
     sizes = {path: entry["size"] for path, entry in found.items() if not entry["is_dir"]}
     assert sizes == {f"/tmp/round trip/{name}": len(data) for name, data in FILES.items()}
     assert howdah("cat", "/tmp/round*/many").stdout.split() == [str(n) for n in range(30)]
+
+
+@on_local
+def test_hundreds_of_files_with_any_names_come_back_as_they_went(local, tree, tmp_path):
+    for number in range(MANY_FILES):
+        (tree / "many" / f"_{number}.txt").write_text(str(number))
+    (tree / "many/._1.txt.crc").write_text("no checksum")
+    local("put", tree, "/tmp/hundreds")
+    local("get", "/tmp/hundreds", tmp_path / "back")
+    assert contents(tmp_path / "back") == contents(tree)
 
 
 @on_local

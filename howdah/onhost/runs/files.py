@@ -7,6 +7,7 @@ import itertools
 import posixpath
 import time
 from dataclasses import dataclass
+from functools import partial
 from pathlib import PurePosixPath
 from typing import Iterator
 
@@ -93,7 +94,9 @@ def prepare(text: str, name: str, is_dir: bool, version: str) -> Landing:
     return Landing(target, holding, present, tree(holding) if hdfs.status(holding) else [])
 
 
-def receive(holding: str, folders: list[str], items: Iterator[transfer.Item]) -> None:
+def receive(holding: str, folders: list[str], count: int, items: Iterator[transfer.Item]) -> None:
+    from howdah.onhost.runs import spooling  # the other calls need not compile it
+
     hdfs = Hdfs()
     hdfs.mkdirs(holding)
     parent, name = posixpath.split(holding)
@@ -101,7 +104,10 @@ def receive(holding: str, folders: list[str], items: Iterator[transfer.Item]) ->
         if is_other_version(entry.name, name) and entry.owner == hdfs.user:
             hdfs.delete(entry.path, recursive=True)
     list(transfer.in_parallel(hdfs.mkdirs, (posixpath.join(holding, name) for name in folders)))
-    transfer.store(hdfs, holding, transfer.split(items))
+    if count < spooling.MANY_FILES:
+        transfer.store(hdfs, holding, transfer.split(items))
+    else:
+        transfer.store(hdfs, holding, transfer.split(items), partial(spooling.store, holding))
 
 
 def commit(holding: str, moves: list[tuple[str, str]], sizes: list[int], overwrite: bool) -> None:

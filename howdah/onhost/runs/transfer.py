@@ -57,8 +57,16 @@ def in_parallel(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
             yield pending.popleft().result()
 
 
-def store(hdfs: Hdfs, folder: str, files: Iterable[tuple[str, Iterator[bytes]]]) -> None:
-    """Write files under an HDFS folder: large ones as they arrive, small ones side by side."""
+def store(
+    hdfs: Hdfs,
+    folder: str,
+    files: Iterable[tuple[str, Iterator[bytes]]],
+    divert: Callable[[Iterator[tuple[str, bytes]]], Iterator[tuple[str, bytes]]] = iter,
+) -> None:
+    """Write files under an HDFS folder: large ones as they arrive, small ones side by side.
+
+    `divert` sees the small ones first, and passes on those that it has not stored itself.
+    """
 
     def write(file: tuple[str, bytes | Iterator[bytes]]) -> None:
         hdfs.write(posixpath.join(folder, file[0]), file[1], overwrite=True)
@@ -74,7 +82,7 @@ def store(hdfs: Hdfs, folder: str, files: Iterable[tuple[str, Iterator[bytes]]])
             else:
                 yield name, bytes(head)
 
-    collections.deque(in_parallel(write, small_ones()), maxlen=0)
+    collections.deque(in_parallel(write, divert(small_ones())), maxlen=0)
 
 
 def fetch(entries: Iterable[Entry]) -> Iterator[Item]:
