@@ -1,4 +1,4 @@
-"""`status`, `logs` and `doctor`. Each fault is really caused, and its cure is followed."""
+"""`status`, `logs` and `doctor`, with real faults. Only the wrong clock is simulated."""
 
 import json
 import re
