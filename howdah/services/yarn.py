@@ -39,7 +39,11 @@ NODEMANAGER = Program(
     f"{_YARN} nodemanager",
     "YARN_NODEMANAGER_OPTS",
     {"localizer": 8040, "nodemanager": 8041, "nodemanager_web": 8042, "shuffle": 13562},
-    {**CORE, _SITE: r"(?!yarn\.(resourcemanager|scheduler)\.)", _MAPRED: r"mapreduce\.shuffle\."},
+    {
+        **CORE,
+        _SITE: r"(?!yarn\.(resourcemanager(?!\.connect)|scheduler)\.)",
+        _MAPRED: r"mapreduce\.shuffle\.",
+    },
 )
 HISTORY = Program(
     "historyserver",

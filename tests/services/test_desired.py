@@ -1,5 +1,6 @@
 """Rendering and planning, with no host."""
 
+import re
 import shlex
 from dataclasses import replace
 from xml.etree import ElementTree
@@ -8,6 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from howdah.cluster.model import User
+from howdah.dist.defaults import judge, known_keys
 from howdah.lifecycle import history, plan, rostering
 from howdah.lifecycle.provision import whole_of
 from howdah.lifecycle.survey import Survey
@@ -155,3 +158,20 @@ def test_only_taking_back_someone_elses_change_is_stale():
     assert history.undone(known, edited, "first") == ["host n2, which second added"]
     assert history.undone(known, edited, "second") == []
     assert history.undone(known, cluster_of(4), "first") == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("ha", [False, True])
+def test_every_setting_in_the_templates_is_one_that_the_release_knows(ha, progress):
+    cluster = cluster_of(3, ha=ha, users=(User("student"),))
+    hadoop = known_keys(cluster.hadoop, progress, "hadoop", "x86_64")
+    spark = known_keys(cluster.spark, progress, "spark", "x86_64")
+    doubts = [
+        judge("spark-defaults", key, spark)
+        for key in re.findall(r"(?m)^([\w.-]+)=", text_of(cluster, "spark-defaults.conf"))
+    ]
+    for file in set(KEYS) - {"spark-defaults"}:
+        keys = re.findall("<name>(.*?)</name>", text_of(cluster, f"{file}.xml"))
+        doubts += [judge(file, key, hadoop) for key in keys]
+    # Jobs read some of HDFS's settings from mapred-site, so that daemons do not.
+    assert [each.text for each in doubts if each and "belongs under" not in each.text] == []
