@@ -1,6 +1,7 @@
 """What every test shares: isolation from the developer's own clusters, and the rule for labs."""
 
 import os
+import signal
 import sys
 import tempfile
 
@@ -40,6 +41,8 @@ def pytest_configure(config):
     environment.setenv("HOWDAH_SSH_CONFIG", "none")
     for name in _DEVELOPERS_SETTINGS:
         environment.delenv(name, raising=False)
+    # Started in the background, we would pass an ignored Ctrl-C on to the commands under test.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     config.add_cleanup(folder.cleanup)
     config.add_cleanup(environment.undo)
 

@@ -12,6 +12,7 @@ DRAIN_SECONDS = 600
 """How long a leaving worker's jobs may take to end, before their work there is done again."""
 _YARN = "{layout.hadoop}/bin/yarn"
 _SITE, _MAPRED = "hadoop/yarn-site.xml", "hadoop/mapred-site.xml"
+_NOT_MASTERS = r"(?!yarn\.(resourcemanager(?!\.connect)|scheduler)\.)"
 
 RESOURCEMANAGER = Program(
     "resourcemanager",
@@ -41,7 +42,7 @@ NODEMANAGER = Program(
     {"localizer": 8040, "nodemanager": 8041, "nodemanager_web": 8042, "shuffle": 13562},
     {
         **CORE,
-        _SITE: r"(?!yarn\.(resourcemanager(?!\.connect)|scheduler)\.)",
+        _SITE: _NOT_MASTERS,
         _MAPRED: r"mapreduce\.shuffle\.",
     },
 )

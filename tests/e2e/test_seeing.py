@@ -96,7 +96,7 @@ class TestOnHosts:
         node1.run(f"{QUICK_CHECKPOINTS}systemctl restart howdah-namenode")
         at_once((node3.run, OTHER_PYTHON), (cluster, "start"))
         node1.run(f"cp -p /tmp/hdfs-site.xml {HDFS_SITE}")
-        node1.ssh("echo x | hdfs dfs -D dfs.replication=5 -put - 'five copies'")
+        node1.ssh("echo x | hdfs dfs -put - 'five copies'; hdfs dfs -setrep 5 'five copies'")
         node3.run("systemctl stop howdah-firewall; nft delete table inet howdah")
         node1.run(BLOCK_A_PORT.format(source=node2.address))
         node1.ssh("hdfs dfsadmin -safemode enter")
