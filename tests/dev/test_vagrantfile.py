@@ -80,6 +80,7 @@ def live_a_day(run, checkout):
     return old_key
 
 
+@pytest.mark.faults
 def test_one_machine_becomes_a_cluster_survives_halt_and_is_accepted_when_made_again(
     run, checkout, monkeypatch
 ):

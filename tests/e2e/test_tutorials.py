@@ -168,9 +168,10 @@ def test_mrjobs_hadoop_runner_finds_all_it_needs(laptop):
 def test_stop_all_and_start_all_act_on_the_daemons_and_keep_the_data(laptop):
     stopped, with_hdfs, started, kept = laptop("""
         echo kept | hdfs dfs -put - survivor
-        stop-all.sh >&2; jps; echo ==
-        $HADOOP_HOME/sbin/start-dfs.sh >&2; jps; echo ==
-        start-all.sh >&2; jps; echo ==
+        ours() { jps -v | grep -F "${HADOOP_HOME%/*}/" || true; }  # root sees test hosts' JVMs too
+        stop-all.sh >&2; ours; echo ==
+        $HADOOP_HOME/sbin/start-dfs.sh >&2; ours; echo ==
+        start-all.sh >&2; ours; echo ==
         hdfs dfs -cat survivor""").split("==\n")
     assert not DAEMONS & set(stopped.split())
     assert DAEMONS & set(with_hdfs.split()) == {"NameNode", "DataNode"}
