@@ -97,6 +97,8 @@ class TestOnHosts:
         at_once((node3.run, OTHER_PYTHON), (cluster, "start"))
         node1.run(f"cp -p /tmp/hdfs-site.xml {HDFS_SITE}")
         node1.ssh("echo x | hdfs dfs -put - 'five copies'; hdfs dfs -setrep 5 'five copies'")
+        # The NameNode counts them every few seconds, and not at all in safe mode.
+        eventually(lambda: status(cluster, None)["hdfs"]["under_replicated_blocks"], 30)
         node3.run("systemctl stop howdah-firewall; nft delete table inet howdah")
         node1.run(BLOCK_A_PORT.format(source=node2.address))
         node1.ssh("hdfs dfsadmin -safemode enter")
