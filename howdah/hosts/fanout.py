@@ -78,7 +78,7 @@ class Fleet:
         A changed host key stops everything, unless these hosts are `optional`.
         """
         waiting: queue.SimpleQueue[str] = queue.SimpleQueue()
-        ended: queue.SimpleQueue[tuple[str, T | Exception]] = queue.SimpleQueue()
+        ended: queue.SimpleQueue[tuple[str, T | BaseException]] = queue.SimpleQueue()
 
         def serve() -> None:
             while not self._closed.is_set():
@@ -88,7 +88,7 @@ class Fleet:
                     return
                 try:
                     ended.put((name, work(name)))
-                except Exception as error:
+                except BaseException as error:  # whatever ends this thread, its caller must hear
                     ended.put((name, error))
 
         order = list(names)
@@ -100,7 +100,7 @@ class Fleet:
         outcomes: dict[str, T | HowdahError] = {}
         for _ in order:
             name, outcome = ended.get()
-            if isinstance(outcome, Exception) and not isinstance(outcome, HowdahError):
+            if isinstance(outcome, BaseException) and not isinstance(outcome, HowdahError):
                 raise outcome
             if isinstance(outcome, StopAllError) and not optional:
                 raise outcome

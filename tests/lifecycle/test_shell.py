@@ -106,9 +106,12 @@ class TestOnHosts:
     def test_a_reader_that_leaves_ends_an_endless_command(self, argv):
         for on in ("--on=node1", "--on=all"):
             with subprocess.Popen([*argv, on, "--", "yes"], stdout=subprocess.PIPE) as process:
-                process.stdout.readline()
-                process.stdout.close()
-                assert process.wait(30) == 141
+                try:
+                    process.stdout.readline()
+                    process.stdout.close()
+                    assert process.wait(30) == 141
+                finally:
+                    process.kill()
 
     def test_a_terminal_gets_keys_and_sizes_and_is_given_back_as_it_was(self, argv):
         keyboard, terminal = pty.openpty()
