@@ -9,7 +9,12 @@ from pathlib import Path
 from dev.environment import CHECKOUT, PYTHON, VENV
 from howdah.progress import Progress
 
-QUICK = "not (slow or lab or local_cluster or faults)"
+USUAL = "not (faults or long)"
+SUITES = {
+    "quick": f"{USUAL} and not (slow or lab or local_cluster)",
+    "faults": "faults",
+    "long": "long",
+}
 
 _SHEBANG = re.compile(rb"#!.*\b(ba|da)?sh\b")
 

@@ -17,6 +17,7 @@ _LAB_NAME = "Labs with different names run side by side."
         "match": "Run only tests whose names match, as with pytest's -k.",
         "quick": "Leave out tests that need a cluster, a download or root.",
         "faults": "Run the fault-injection suite, which is otherwise left out.",
+        "long": "Run the other tests that are left out to save time.",
         "pytest": "More arguments for pytest.",
     },
     name="test",
@@ -29,17 +30,19 @@ def run_tests(
     match: str = "",
     quick: bool = False,
     faults: bool = False,
+    long: bool = False,
     pytest: list[str],
 ) -> int:
     """Run ruff, mypy, shellcheck and the tests."""
     from dev import checks, environment
 
-    if quick and faults:
-        raise RequestError("No fault-injection test is quick.", "Give --quick or --faults.")
+    suites = [name for name, on in (("quick", quick), ("faults", faults), ("long", long)) if on]
+    if quick and len(suites) > 1:
+        raise RequestError(f"No test of --{suites[1]} is quick.", "Give one of the two.")
     environment.prepare("dev")
     selection = [*map(os.path.abspath, paths), *(["-k", match] if match else [])]
-    failed = [] if selection or faults else checks.lint(console)
-    markers = checks.QUICK if quick else "faults" if faults else "not faults"
+    failed = [] if selection or faults or long else checks.lint(console)
+    markers = " or ".join(checks.SUITES[name] for name in suites) or checks.USUAL
     status = checks.tool("pytest", "-m", markers, *selection, *pytest)
     if failed:
         raise HowdahError(f"Failed before the tests: {', '.join(failed)}.", "See the top.")

@@ -1,14 +1,19 @@
 """Runs Howdah as a user does, and makes the labs that tests run it on."""
 
 import contextlib
+import json
 import os
+import shlex
+import shutil
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from dev.lab import Lab
+from howdah.onhost.admin.class_archives import RECIPES
 
 WITH_JAVA = ("openjdk-17-jdk-headless", "nftables")
 
@@ -76,6 +81,20 @@ def without_class_archives(host):
     folder = host.root / "etc/systemd/system/howdah-classes.service.d"
     folder.mkdir(exist_ok=True)
     (folder / "off.conf").write_text("[Unit]\nConditionPathExists=/nowhere\n")
+
+
+def share_class_archives(lab):
+    """Make each once, by the hosts' own recipe, and copy it to the rest."""
+    first, *others = lab.hosts
+    recipes = json.loads((first.root / "etc/howdah" / RECIPES).read_text())
+
+    def make(path):
+        first.run(shlex.join(word.replace("{out}", path) for word in recipes[path]["argv"]))
+        for host in others:
+            shutil.copy(f"{first.root}{path}", f"{host.root}{path}")
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(make, recipes))
 
 
 @contextlib.contextmanager

@@ -53,7 +53,7 @@ def wheel(source, tmp_path_factory):
     return built
 
 
-@pytest.fixture(scope="module", params=["wheel", "git"])
+@pytest.fixture(scope="module", params=["wheel", pytest.param("git", marks=pytest.mark.long)])
 def howdah(request, source, tmp_path_factory):
     what = (
         request.getfixturevalue("wheel") if request.param == "wheel" else f"git+{source.as_uri()}"

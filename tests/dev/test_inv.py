@@ -33,6 +33,7 @@ def finish(process):
     return stdout, stderr
 
 
+@pytest.mark.long
 def test_after_a_killed_set_up_two_runs_at_once_share_one_repair(clone, tmp_path):
     inv = clone(tmp_path / "a checkout") / "inv"
     packages = ".venv/lib/*/site-packages"
@@ -59,6 +60,7 @@ def test_after_a_killed_set_up_two_runs_at_once_share_one_repair(clone, tmp_path
 
 
 @pytest.mark.lab
+@pytest.mark.long
 def test_inv_needs_neither_root_nor_pip_nor_ensurepip(clone):
     with Lab("inv", hosts=1) as lab:
         host = lab["node1"]

@@ -80,7 +80,7 @@ def live_a_day(run, checkout):
     return old_key
 
 
-@pytest.mark.faults
+@pytest.mark.long
 def test_one_machine_becomes_a_cluster_survives_halt_and_is_accepted_when_made_again(
     run, checkout, monkeypatch
 ):
@@ -91,7 +91,7 @@ def test_one_machine_becomes_a_cluster_survives_halt_and_is_accepted_when_made_a
     run("vagrant", "destroy", "--force")
 
 
-@pytest.mark.faults
+@pytest.mark.long
 def test_three_machines_are_provisioned_once_all_are_up(run, checkout):
     old_key = live_a_day(run, checkout)
     assert "vagrant up node2 node3" in run("vagrant", "up", "node1").stdout

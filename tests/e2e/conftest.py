@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.driving import Howdah, lab_cluster
+from tests.driving import Howdah, lab_cluster, share_class_archives
 
 
 @pytest.fixture(scope="package")
@@ -21,4 +21,5 @@ def cluster(tmp_path_factory):
     """Three hosts, provisioned from bare. Mark its tests `lab`."""
     with lab_cluster("e2e", tmp_path_factory.mktemp("cluster"), preinstalled=()) as howdah:
         howdah("provision")
+        share_class_archives(howdah.lab)
         yield howdah

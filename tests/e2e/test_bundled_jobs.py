@@ -34,6 +34,18 @@ def together(run, cases):
         return {case: pool.submit(run, case) for case in cases}
 
 
+def jobs(*usually):
+    """Every job, of which CI runs these. Between its two clusters, it runs them all."""
+    marks = {name: [] if name in usually else [pytest.mark.long] for name in NAMES}
+    return pytest.mark.parametrize("job", [pytest.param(name, marks=marks[name]) for name in NAMES])
+
+
+def selected(request):
+    """The jobs of those tests about to run that use this fixture."""
+    tests = [test for test in request.session.items if request.fixturename in test.fixturenames]
+    return [test.callspec.params["job"] for test in tests]
+
+
 def in_splits(size, count):
     each = f"mapreduce.input.fileinputformat.split.{{}}size={size // count + 1}"
     settings = [each.format("min"), each.format("max"), f"mapreduce.job.maps={count}"]
@@ -78,7 +90,7 @@ def untidy_input(job):
 
 
 @pytest.fixture(scope="module")
-def untidy_runs(local, tmp_path_factory):
+def untidy_runs(local, tmp_path_factory, request):
     root = tmp_path_factory.mktemp("untidy")
 
     def run(job):
@@ -91,11 +103,11 @@ def untidy_runs(local, tmp_path_factory):
             words.append("--conf=mapreduce.map.java.opts=-Duser.language=tr")
         return saved_run(local, root / f"{job}-out", *words)
 
-    return together(run, NAMES)
+    return together(run, selected(request))
 
 
 @pytest.mark.local_cluster
-@pytest.mark.parametrize("job", NAMES)
+@jobs("wordcount", "java-wordcount", "movie-tags", "weather")
 def test_untidy_files_give_the_clean_result_with_several_splits_and_reducers(untidy_runs, job):
     result, parts, maps = untidy_runs[job].result()
     assert result == untidy_input(job)[1]
@@ -136,6 +148,7 @@ def test_pipe_gives_a_users_job_what_hadoop_gives_it(local, tmp_path):
 
 
 @pytest.mark.local_cluster
+@pytest.mark.long
 def test_the_scaffolds_give_their_expected_results(local, tmp_path):
     """The streaming one is among the manual's commands."""
 
@@ -168,12 +181,12 @@ def test_the_manuals_commands_work(local, tmp_path):
 
 
 @pytest.fixture(scope="module")
-def sample_runs(cluster):
-    return together(lambda job: cluster("run-job", job).stdout, NAMES)
+def sample_runs(cluster, request):
+    return together(lambda job: cluster("run-job", job).stdout, selected(request))
 
 
 @pytest.mark.lab
-@pytest.mark.parametrize("job", NAMES)
+@jobs("wordcount", "spark-wordcount", "word-frequency", "merge")
 def test_over_ssh_a_sample_gives_its_expected_result(sample_runs, job):
     assert lines(sample_runs[job].result()) == lines((JOBS / job / "expected.txt").read_text())
 

@@ -19,7 +19,7 @@ DAEMONS = {"NameNode", "DataNode", "ResourceManager", "NodeManager", "JobHistory
 def anywhere(*, usually):
     """In both places. To keep the usual suite short, the other place is left to the long one."""
     places = [
-        pytest.param(name, marks=[mark] if name == usually else [mark, pytest.mark.faults])
+        pytest.param(name, marks=[mark] if name == usually else [mark, pytest.mark.long])
         for name, mark in (("laptop", on_local), ("host", on_lab))
     ]
     return pytest.mark.parametrize("typed", places, indirect=True)
@@ -138,7 +138,7 @@ def test_the_launchers_keep_their_subcommands_options_and_exit_codes(typed):
 
 
 @on_local
-@pytest.mark.faults
+@pytest.mark.long
 def test_terasort_and_distcp_run_and_yarn_shows_their_logs(laptop):
     tera = """
         examples() { hadoop jar $HADOOP_HOME/share/hadoop/mapreduce/*-examples-*.jar "$@" >&2; }
@@ -158,6 +158,7 @@ def test_terasort_and_distcp_run_and_yarn_shows_their_logs(laptop):
 
 
 @on_local
+@pytest.mark.long
 @pytest.mark.skipif(sys.version_info >= (3, 12), reason="mrjob needs distutils")
 def test_mrjobs_hadoop_runner_finds_all_it_needs(laptop):
     python = shlex.quote(sys.executable)
