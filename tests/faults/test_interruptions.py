@@ -89,6 +89,11 @@ def test_run_job(howdah, witness, persist):
     witness.check()
 
 
+@pytest.mark.parametrize("job", ["java-wordcount", "word-frequency", "spark-wordcount"])
+def test_every_kind_of_job_runs_on_the_older_hadoop(howdah, job):
+    assert "howdah\t2" in howdah("run-job", job).stdout
+
+
 def test_an_upgrade_is_rolled_back_to_hdfs_as_it_was(howdah, witness):
     howdah.edit(hadoop=NEW)
     assert "is open" in howdah("provision", "--yes").stderr

@@ -149,11 +149,13 @@ class Submission:
             argv += ["-input", source]
         argv += ["-output", self.output]
         roles = {"-mapper": "map", "-combiner": "combine", "-reducer": "reduce"}
+        # The space keeps the commons-cli of Hadoop 3.3 from stripping the opening quote.
+        python = f' "{given["PYTHON_BIN"]}"'
         for (option, role), wanted in zip(
             roles.items(), (True, step.has_combiner, step.has_reducer)
         ):
             if wanted:
-                argv += [option, f'"{given["PYTHON_BIN"]}" -IS howdah/task.py {role} {self.index}']
+                argv += [option, f"{python} -IS howdah/task.py {role} {self.index}"]
         return argv
 
     def _java(self, conf: dict[str, str], jar: Path) -> list[str]:
