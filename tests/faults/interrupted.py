@@ -39,7 +39,6 @@ ONLY_LOOK = {
 }
 ALWAYS_ALIKE = {
     "take",
-    "wait",
     "await_datanodes",
     "await_hdfs",
     "await_nodemanagers",
@@ -50,7 +49,8 @@ ALWAYS_ALIKE = {
 def step_of(session, function, args):
     module, name = wire.address(function).rpartition(".")[2].split(":")
     detail = args[0] if module == "control" or name == "mark_done" else ""
-    if name in ONLY_LOOK or (name in ALWAYS_ALIKE and os.environ.get("ALIKE_ARE_STRUCK")):
+    is_alike = name in ALWAYS_ALIKE or (module, name) == ("control", "wait")
+    if name in ONLY_LOOK or (is_alike and os.environ.get("ALIKE_ARE_STRUCK")):
         return None
     return f"{session.name} {module}.{name} {detail}".strip()
 

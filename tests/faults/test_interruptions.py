@@ -9,6 +9,7 @@ import sys
 
 import pytest
 
+from howdah import places
 from tests.driving import eventually, lab_cluster, without_class_archives
 from tests.faults.witness import Witness, bean, replications
 
@@ -85,7 +86,7 @@ def test_put(witness, persist):
 def test_run_job(howdah, witness, persist):
     steps, done = persist("run-job", "wordcount")
     assert steps
-    assert done.stdout == howdah("run-job", "wordcount", "--pipe").stdout
+    assert done.stdout == (places.bundled("jobs") / "wordcount/expected.txt").read_text()
     witness.check()
 
 
