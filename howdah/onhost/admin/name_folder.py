@@ -94,12 +94,14 @@ def seed_journal(version: str) -> None:
     """A reinstalled JournalNode takes its identity from the others, and then fetches their edits."""
     current = Path(manifests.installed().data_dirs[0], storage.JOURNAL)
     if not (current / "VERSION").exists():
-        draft = current.parents[2] / "journal.new"
+        control.stop(["journalnode"])  # a reboot may have started it, and it looks only once
+        journals = current.parents[1]
+        draft = journals.with_suffix(".new")
         files.delete(draft)
-        files.write(draft / "current/VERSION", version)
+        files.write(draft / current.relative_to(journals) / "VERSION", version)
         files.hand_over(str(draft), "hdfs")
-        files.delete(current.parent)
-        draft.replace(current.parent)
+        files.delete(journals)
+        draft.replace(journals)
 
 
 def upgrade() -> None:
