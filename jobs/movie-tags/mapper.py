@@ -1,43 +1,44 @@
 #!/usr/bin/env python3
-"""Rows of tags in, `movie<TAB>{tag: rank}` out. A tag's rank is that of its first use."""
+"""Rows of tags in, `key<TAB>use<TAB>use` out, where a use is `movie user time tag`.
+
+Hadoop's cost is by the line, so each holds many uses, of movies with neighbouring ids.
+"""
 
 from __future__ import annotations
 
 import collections
-import gc
-import json
 import sys
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[1]))  # Finds jobkit in a shell pipe too.
 from jobkit import memory, output, table
 
-TAG_BYTES, MOVIE_BYTES = 140, 330
-USER_STEP = 10**20
-"""More than any two times differ by. One number orders like (user, time), at half the cost."""
-
-gc.disable()  # Nothing here forms a cycle, and looking for them is slow.
-movies: dict[int, dict[str, int]] = collections.defaultdict(dict)
-held = 0
+MOVIES_PER_KEY = 256
+USE_BYTES, KEY_BYTES = 100, 150
+MOST_BYTES = min(memory.BUDGET, 32 << 20)
+"""Holding more would only miss the processor's cache more often."""
 
 
-def flush() -> None:
-    output.write(f"{movie}\t{json.dumps(tags)}" for movie, tags in movies.items())
-    movies.clear()
+def flush(uses: dict[int, list[str]]) -> None:
+    output.write("\t".join([f"{key:017}", *each]) for key, each in uses.items())
+    uses.clear()
 
 
-for user, movie, tag, time in table.read(__file__):
-    if tag is None:
-        continue
-    tags = movies[movie]
-    rank = user * USER_STEP + (time or 0)
-    first = tags.get(tag)
-    if first is None:
-        held += TAG_BYTES + len(tag) + (0 if tags else MOVIE_BYTES)
-        tags[tag] = rank
-        if held > memory.BUDGET:
-            flush()
+def main() -> None:
+    uses: dict[int, list[str]] = collections.defaultdict(list)
+    held = 0
+    for user, movie, tag, time in table.read(__file__):
+        if tag is None:
+            continue
+        # A result is one line with one tab, so a tag can hold neither.
+        flat = tag.replace("\n", " ").replace("\t", " ") if "\n" in tag or "\t" in tag else tag
+        bundle = uses[movie // MOVIES_PER_KEY]
+        held += len(tag) + (USE_BYTES if bundle else USE_BYTES + KEY_BYTES)
+        bundle.append(f"{movie} {user} {time or 0} {flat}")
+        if held > MOST_BYTES:
+            flush(uses)
             held = 0
-    elif rank < first:
-        tags[tag] = rank
-flush()
+    flush(uses)
+
+
+main()

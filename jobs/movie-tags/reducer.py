@@ -1,25 +1,33 @@
 #!/usr/bin/env python3
-"""Sorted `movie<TAB>{tag: rank}` lines in, `movie<TAB>tag,tag` out."""
+"""The mapper's lines in, sorted by key, and `movie<TAB>tag,tag` out."""
 
 from __future__ import annotations
 
+import collections
 import csv
+import gc
 import itertools
-import json
 import sys
+from typing import Iterable
 
+
+def first_uses(bundles: Iterable[str]) -> dict[str, dict[str, tuple[int, int, str]]]:
+    """For each movie and tag. The tag settles ties, so that the splits cannot change the order."""
+    movies: dict[str, dict[str, tuple[int, int, str]]] = collections.defaultdict(dict)
+    for bundle in bundles:
+        for text in bundle.rstrip("\n").split("\t")[1:]:
+            movie, user, time, tag = text.split(" ", 3)
+            use = (int(user), int(time), tag)
+            if movies[movie].setdefault(tag, use) > use:
+                movies[movie][tag] = use
+    return movies
+
+
+gc.disable()  # Nothing here forms a cycle, and looking for them is slow.
 with open(sys.stdout.fileno(), "w", encoding="utf-8") as out:
     writer = csv.writer(out, lineterminator="\n")
-    pairs = (line.split("\t", 1) for line in sys.stdin)
-    for movie, group in itertools.groupby(pairs, key=lambda pair: pair[0]):
-        parts = (json.loads(tags) for _, tags in group)
-        first = next(parts)
-        for part in parts:
-            for tag, rank in part.items():
-                if first.setdefault(tag, rank) > rank:
-                    first[tag] = rank
-        # The inner sort settles ties, so that the answer does not depend on the splits.
-        ordered = sorted(sorted(first), key=first.__getitem__)
-        out.write(f"{movie}\t")
-        # A result is one line with one tab, so a tag can hold neither.
-        writer.writerow({tag.replace("\n", " ").replace("\t", " "): None for tag in ordered})
+    for _, group in itertools.groupby(sys.stdin, key=lambda line: line[: line.index("\t")]):
+        found = first_uses(group)
+        for movie_id in sorted(found, key=int):
+            out.write(f"{movie_id}\t")
+            writer.writerow([tag for _, _, tag in sorted(found[movie_id].values())])

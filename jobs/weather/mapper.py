@@ -11,7 +11,7 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).resolve().parents[1]))  # Finds jobkit in a shell pipe too.
 from jobkit import memory, output, table
 
-BATCH_ROWS, ENTRY_BYTES = 50_000, 250
+BATCH_ROWS, ENTRY_BYTES = 200_000, 150
 
 
 def verdict(temperature: float | None, humidity: float | None, precipitation: float | None) -> str:
@@ -31,17 +31,23 @@ def verdict(temperature: float | None, humidity: float | None, precipitation: fl
     return "Humid day" if humidity > 85 else "Pleasant day"
 
 
-# Many stations report the same day, so counting alike rows leaves Hadoop far less to sort.
-counts: collections.Counter[tuple[str, str]] = collections.Counter()
-days = (
-    (date, verdict(temperature, humidity, precipitation))
-    for date, temperature, humidity, precipitation in table.read(__file__)
-)
-while True:
-    batch = list(itertools.islice(days, BATCH_ROWS))
-    counts.update(batch)
-    if not batch or ENTRY_BYTES * len(counts) > memory.BUDGET:
-        output.write(f"{date}\t{name}\t{rows}" for (date, name), rows in counts.items())
-        counts.clear()
-    if not batch:
-        break
+def main() -> None:
+    """Many stations report the same day, so counting alike rows leaves Hadoop far less to sort."""
+    counts: dict[str, collections.Counter[str]] = collections.defaultdict(collections.Counter)
+    rows = table.read(__file__)
+    while True:
+        # Counting one verdict's dates at a time keeps its table in the processor's cache.
+        dates = collections.defaultdict(list)
+        for date, temperature, humidity, precipitation in itertools.islice(rows, BATCH_ROWS):
+            dates[verdict(temperature, humidity, precipitation)].append(date)
+        for name, some in dates.items():
+            counts[name].update(some)
+        if not dates or ENTRY_BYTES * sum(map(len, counts.values())) > memory.BUDGET:
+            for name, days in counts.items():
+                output.write(f"{date}\t{name}\t{times}" for date, times in days.items())
+            counts.clear()
+        if not dates:
+            return
+
+
+main()
