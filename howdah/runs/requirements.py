@@ -24,7 +24,7 @@ from howdah.onhost.site import Site
 from howdah.progress import Progress
 from howdah.runs.spec import Job
 
-ACCELERATED_BYTES = 128 << 20
+ACCELERATED_BYTES = 32 << 20
 OLD_MANYLINUX = {17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1"}
 # Python imports this by itself from any folder on PYTHONPATH, under streaming and Spark alike.
 SITECUSTOMIZE = """\
