@@ -10,11 +10,7 @@ from dev.environment import CHECKOUT, PYTHON, VENV
 from howdah.progress import Progress
 
 USUAL = "not (faults or long)"
-SUITES = {
-    "quick": f"{USUAL} and not (slow or lab or local_cluster)",
-    "faults": "faults",
-    "long": "long",
-}
+QUICK = f"{USUAL} and not (slow or lab or local_cluster)"
 
 _SHEBANG = re.compile(rb"#!.*\b(ba|da)?sh\b")
 

@@ -36,13 +36,13 @@ def run_tests(
     """Run ruff, mypy, shellcheck and the tests."""
     from dev import checks, environment
 
-    suites = [name for name, on in (("quick", quick), ("faults", faults), ("long", long)) if on]
-    if quick and len(suites) > 1:
-        raise RequestError(f"No test of --{suites[1]} is quick.", "Give one of the two.")
+    suites = [name for name, on in (("faults", faults), ("long", long)) if on]
+    if quick and suites:
+        raise RequestError(f"No test of --{suites[0]} is quick.", "Give one of the two.")
     environment.prepare("dev")
     selection = [*map(os.path.abspath, paths), *(["-k", match] if match else [])]
-    failed = [] if selection or faults or long else checks.lint(console)
-    markers = " or ".join(checks.SUITES[name] for name in suites) or checks.USUAL
+    failed = [] if selection or suites else checks.lint(console)
+    markers = checks.QUICK if quick else " or ".join(suites) or checks.USUAL
     status = checks.tool("pytest", "-m", markers, *selection, *pytest)
     if failed:
         raise HowdahError(f"Failed before the tests: {', '.join(failed)}.", "See the top.")

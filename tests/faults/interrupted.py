@@ -38,21 +38,22 @@ ONLY_LOOK = {
     "running_jobs",
 }
 ALWAYS_ALIKE = {
-    "take",
-    "await_datanodes",
-    "await_hdfs",
-    "await_nodemanagers",
-    "make_folders",
+    "lock.take",
+    "control.wait",
+    "health.await_datanodes",
+    "health.await_hdfs",
+    "health.await_nodemanagers",
+    "hdfs_setup.make_folders",
 }
 
 
 def step_of(session, function, args):
     module, name = wire.address(function).rpartition(".")[2].split(":")
     detail = args[0] if module == "control" or name == "mark_done" else ""
-    is_alike = name in ALWAYS_ALIKE or (module, name) == ("control", "wait")
-    if name in ONLY_LOOK or (is_alike and os.environ.get("ALIKE_ARE_STRUCK")):
+    step = f"{module}.{name}"
+    if name in ONLY_LOOK or (step in ALWAYS_ALIKE and os.environ.get("ALIKE_ARE_STRUCK")):
         return None
-    return f"{session.name} {module}.{name} {detail}".strip()
+    return f"{session.name} {step} {detail}".strip()
 
 
 def arm(lab, ledger):
